@@ -1,0 +1,100 @@
+//! One class's jobs, ordered by deadline and then by place in the queue.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{End, KEPT_CAPACITY};
+use crate::scheduling::Time;
+
+/// The front of a lane that has no job.
+pub(super) const EMPTY: Time = Time::MAX;
+
+/// New jobs have the latest deadline, and cost O(1) in `run`. Only a job that belongs in the
+/// middle, such as one from a removed executor, pays O(log n) in `inserts`.
+#[derive(Debug, Clone)]
+pub(super) struct Lane<J> {
+    run: VecDeque<(Time, J)>,
+    /// By deadline and place. Every job of `run` has place 0, so on a tie a negative place leaves
+    /// before it and a positive one after it. That holds because no job enters `run` that ties
+    /// with one of these.
+    inserts: BTreeMap<(Time, i64), J>,
+    inserted: i64,
+}
+
+impl<J> Lane<J> {
+    pub fn new() -> Self {
+        Self {
+            run: VecDeque::new(),
+            inserts: BTreeMap::new(),
+            inserted: 0,
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, deadline: Time, job: J, end: End) {
+        let (run, inserts) = (&mut self.run, &mut self.inserts);
+        match end {
+            End::Back
+                if run.back().is_none_or(|last| last.0 <= deadline)
+                    && inserts.last_key_value().is_none_or(|(k, _)| k.0 < deadline) =>
+            {
+                run.push_back((deadline, job));
+            }
+            End::Front
+                if run.front().is_none_or(|first| deadline <= first.0)
+                    && inserts
+                        .first_key_value()
+                        .is_none_or(|(k, _)| deadline < k.0) =>
+            {
+                run.push_front((deadline, job));
+            }
+            _ => {
+                self.inserted += 1;
+                let sign = if end == End::Front { -1 } else { 1 };
+                inserts.insert((deadline, sign * self.inserted), job);
+            }
+        }
+    }
+
+    #[inline]
+    fn run_front(&self) -> Time {
+        self.run.front().map_or(EMPTY, |first| first.0)
+    }
+
+    #[inline]
+    pub fn front(&self) -> Time {
+        let inserted = self.inserts.first_key_value().map_or(EMPTY, |(k, _)| k.0);
+        self.run_front().min(inserted)
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<J> {
+        let run_front = (self.run_front(), 0);
+        if let Some(first) = self.inserts.first_entry()
+            && *first.key() < run_front
+        {
+            return Some(first.remove());
+        }
+        let (_, job) = self.run.pop_front()?;
+        if self.run.is_empty() && self.run.capacity() > KEPT_CAPACITY {
+            self.run = VecDeque::new();
+        }
+        Some(job)
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&J) -> bool) {
+        self.run.retain(|(_, job)| keep(job));
+        self.inserts.retain(|_, job| keep(job));
+    }
+
+    pub fn map<T>(&self, view: impl Fn(&J) -> T) -> Lane<T> {
+        Lane {
+            run: self.run.iter().map(|(at, job)| (*at, view(job))).collect(),
+            inserts: self
+                .inserts
+                .iter()
+                .map(|(key, job)| (*key, view(job)))
+                .collect(),
+            inserted: self.inserted,
+        }
+    }
+}

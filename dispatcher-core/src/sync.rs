@@ -1,0 +1,26 @@
+//! The locks that the thread-safe layers use.
+
+use std::sync::PoisonError;
+pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+/// Ignores poisoning: handles must still be usable, and droppable, after a caller's panic.
+#[inline]
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Waits for `signal`, or for `limit` to pass. It may also return for no reason.
+pub(crate) fn wait<'a, T>(
+    signal: &Condvar,
+    guard: MutexGuard<'a, T>,
+    limit: Option<Duration>,
+) -> MutexGuard<'a, T> {
+    match limit {
+        None => signal.wait(guard).unwrap_or_else(PoisonError::into_inner),
+        Some(limit) => {
+            let woken = signal.wait_timeout(guard, limit);
+            woken.unwrap_or_else(PoisonError::into_inner).0
+        }
+    }
+}
