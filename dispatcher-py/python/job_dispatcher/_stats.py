@@ -1,0 +1,31 @@
+"""A dispatcher's counts."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stats:
+    """A dispatcher's counts at one instant. Totals start when the dispatcher is made."""
+
+    executors: int
+    """Executors that take jobs."""
+    draining: int
+    """Removed executors that still hold leases."""
+    pending: int
+    """Jobs in executors' queues."""
+    backlog: int
+    """Jobs that no executor has room for."""
+    running: int
+    """Live leases."""
+    dead: int
+    """Jobs that used up their attempts, and have not been cleared."""
+    accepted: int
+    """Total jobs taken in."""
+    completed: int
+    """Total jobs handed over by `execute_next_job`, or whose lease was completed."""
+    cancelled: int
+    """Total jobs cancelled."""
+    failures: int
+    """Total attempts that failed, crashes included."""
+    late: dict[int, int]
+    """Total starts after the job's deadline, for each class of `max_wait`."""

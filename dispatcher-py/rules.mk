@@ -1,0 +1,36 @@
+.PHONY: develop lint-python test-python conformance-python bench-python run-python
+
+# `make develop PROFILE=dev` builds sooner, and runs slower.
+PROFILE ?= release
+BENCHES ?= $(wildcard dispatcher-py/benches/bench_*.py)
+PEERS := $(VENV)/.peers-installed
+
+# Builds the extension, and installs the package into the virtual environment, editable.
+develop: $(TOOLS)
+	PIP_QUIET=1 VIRTUAL_ENV="$(abspath $(VENV))" $(BIN)/maturin develop --quiet --locked --profile $(PROFILE)
+
+run: run-python
+run-python: develop
+	$(BIN)/python dispatcher-py/examples/join_and_leave.py
+
+lint: lint-python
+lint-python: $(TOOLS)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+test: test-python
+test-python: develop
+	$(BIN)/pytest
+
+conformance: conformance-python
+conformance-python: develop
+	SCENARIO_FILES="$(abspath $(FILE))" $(BIN)/pytest python-tests/test_conformance.py
+
+$(PEERS): $(TOOLS)
+	$(BIN)/python -m pip install --quiet --group bench
+	touch $@
+
+bench: bench-python
+bench-python: develop $(PEERS)
+	set -e; for bench in $(BENCHES); do $(BIN)/python $$bench; done

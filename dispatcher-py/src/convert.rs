@@ -1,0 +1,114 @@
+//! Arguments that several calls share. Each error names the argument, and what it must be.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use dispatcher_core::{JobId, MaxWait, Priority};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDelta, PyMapping};
+
+use crate::errors::OrRaise;
+
+/// The `TypeError` for a `value` that is not what `argument` must be.
+#[cold]
+pub(crate) fn wrong_type(value: &Bound<'_, PyAny>, argument: &str, expected: &str) -> PyErr {
+    match value.get_type().name() {
+        Ok(found) => PyTypeError::new_err(format!("{argument} must be {expected}, not {found}")),
+        Err(error) => error,
+    }
+}
+
+/// Rewords Python's own conversion errors, which speak of C types. Any other passes unchanged.
+#[cold]
+fn reworded(error: PyErr, value: &Bound<'_, PyAny>, argument: &str, expected: &str) -> PyErr {
+    if error.is_instance_of::<PyTypeError>(value.py()) {
+        wrong_type(value, argument, expected)
+    } else if error.is_instance_of::<PyOverflowError>(value.py()) {
+        let found = value.str().map(|text| text.to_string());
+        let found = found.as_deref().unwrap_or("one this large");
+        PyOverflowError::new_err(format!("{argument} must be {expected}, not {found:.40}"))
+    } else {
+        error
+    }
+}
+
+#[inline(always)]
+pub(crate) fn job_id(value: &Bound<'_, PyAny>) -> PyResult<JobId> {
+    value
+        .extract()
+        .map_err(|error| reworded(error, value, "a job ID", "a signed 64-bit integer"))
+}
+
+#[inline(always)]
+pub(crate) fn priority(value: &Bound<'_, PyAny>) -> PyResult<Priority> {
+    value
+        .extract()
+        .map_err(|error| reworded(error, value, "a priority", "a signed 32-bit integer"))
+}
+
+/// A `priority=` argument, where `None` asks for the default class.
+#[inline(always)]
+pub(crate) fn optional_priority(value: &Bound<'_, PyAny>) -> PyResult<Option<Priority>> {
+    unless_none(value, priority)
+}
+
+/// `None` for Python's `None`, and otherwise what `convert` makes of `value`.
+#[inline(always)]
+pub(crate) fn unless_none<'py, T>(
+    value: &Bound<'py, PyAny>,
+    convert: impl FnOnce(&Bound<'py, PyAny>) -> PyResult<T>,
+) -> PyResult<Option<T>> {
+    (!value.is_none()).then(|| convert(value)).transpose()
+}
+
+/// An integer that is not negative, as the unsigned type `T`.
+pub(crate) fn count<T: TryFrom<i128>>(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<T> {
+    let expected = || format!("an integer of at most {} bits", 8 * size_of::<T>());
+    let number: i128 = value
+        .extract()
+        .map_err(|error| reworded(error, value, argument, &expected()))?;
+    T::try_from(number).map_err(|_| match number {
+        ..0 => PyValueError::new_err(format!("{argument} cannot be negative, and is {number}")),
+        _ => PyOverflowError::new_err(format!("{argument} must be {}, not {number}", expected())),
+    })
+}
+
+/// A `max_backlog=` argument, where `None` is no limit.
+pub(crate) fn max_backlog(value: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
+    unless_none(value, |value| count(value, "max_backlog"))
+}
+
+/// A number of seconds, or a `timedelta`.
+pub(crate) fn seconds(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<Duration> {
+    let number = match value.extract() {
+        Ok(number) => number,
+        Err(_) if value.is_instance_of::<PyDelta>() => {
+            value.call_method0("total_seconds")?.extract()?
+        }
+        Err(error) => return Err(reworded(error, value, argument, "seconds or a timedelta")),
+    };
+    dispatcher_core::seconds(number, argument).or_raise()
+}
+
+/// A `max_wait=` argument in seconds.
+pub(crate) fn max_wait(value: &Bound<'_, PyAny>) -> PyResult<Option<MaxWait>> {
+    unless_none(value, |value| waits_by_priority(value, seconds))
+}
+
+/// A `max_wait` mapping in any unit. `wait` gets each value, and the name to give it in an error.
+pub(crate) fn waits_by_priority<'py, Wait>(
+    value: &Bound<'py, PyAny>,
+    wait: impl Fn(&Bound<'py, PyAny>, &str) -> PyResult<Wait>,
+) -> PyResult<BTreeMap<Priority, Wait>> {
+    let Ok(mapping) = value.cast::<PyMapping>() else {
+        let expected = "a mapping from priority to wait, such as {1: 3, 2: 20}";
+        return Err(wrong_type(value, "max_wait", expected));
+    };
+    let convert = |item: Bound<'py, PyAny>| {
+        let class = priority(&item.get_item(0)?)?;
+        let name = format!("max_wait[{class}]");
+        Ok((class, wait(&item.get_item(1)?, &name)?))
+    };
+    mapping.items()?.into_iter().map(convert).collect()
+}

@@ -1,0 +1,24 @@
+//! The extension module `job_dispatcher._native`. It converts values and errors, and decides
+//! nothing.
+//!
+//! Two rules keep the GIL and the core's locks from deadlocking. Nothing attaches to Python or runs
+//! Python code under a core lock, so a thread that holds the GIL may wait for one. Every other wait
+//! happens inside `detach`.
+
+use pyo3::prelude::*;
+
+mod convert;
+mod dispatcher;
+mod errors;
+mod signals;
+
+/// The compiled part of `job_dispatcher`. Import its names from there.
+#[pymodule(gil_used = false)]
+mod _native {
+    #[pymodule_export]
+    use crate::dispatcher::{Executor, JobDispatcher, Lease, ManualClock};
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's name for it")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}
