@@ -18,6 +18,7 @@
 
 mod dispatcher;
 mod error;
+pub mod planning;
 mod scheduling;
 mod sync;
 

@@ -13,6 +13,7 @@ mod queue;
 mod ranking;
 mod rebalance;
 mod scheduler;
+mod steps;
 mod time;
 
 pub(crate) use leases::LeaseId;
@@ -20,7 +21,7 @@ pub use member::ExecutorId;
 pub(crate) use member::{Member, Seat, Sizing};
 pub use promises::{MaxWait, Priority};
 pub(crate) use promises::{Promises, Terms};
-pub(crate) use queue::Job;
+pub(crate) use queue::{Job, Queue};
 pub use ranking::TieBreak;
 pub(crate) use scheduler::Scheduler;
 pub use time::seconds;

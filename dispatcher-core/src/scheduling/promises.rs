@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::time::{NEVER, Time, nanos};
-use crate::error::{Result, refuse};
+use crate::error::{Error, ErrorKind, Result, refuse};
 
 /// A job's class. A lower number is more important.
 pub type Priority = i32;
@@ -65,12 +65,13 @@ impl<Wait: Copy> Promises<Wait> {
             .binary_search_by_key(&priority, |class| class.0)
         {
             Ok(index) => Ok((priority, Some(self.classes[index].1))),
-            Err(_) => self.unlisted(priority),
+            Err(_) => Err(self.unlisted(priority)),
         }
     }
 
+    /// The refusal of a priority that has no promise.
     #[cold]
-    fn unlisted<T>(&self, priority: Priority) -> Result<T> {
+    pub fn unlisted(&self, priority: Priority) -> Error {
         const SHOWN: usize = 12;
         let listed: Vec<_> = self
             .priorities()
@@ -82,11 +83,11 @@ impl<Wait: Copy> Promises<Wait> {
         } else {
             ""
         };
-        refuse!(
-            InvalidArgument,
+        let message = format!(
             "priority {priority} is not in max_wait: use one of {}{more}, or add it there",
             listed.join(", ")
-        )
+        );
+        Error::new(ErrorKind::InvalidArgument, message)
     }
 }
 

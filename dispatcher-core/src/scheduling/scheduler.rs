@@ -206,19 +206,21 @@ impl<J, E> Scheduler<J, E> {
     /// Places an accepted job, or leaves it in the backlog.
     #[inline(always)]
     pub fn place(&mut self, job: Job<J>) -> Option<Seat> {
-        let Some(seat) = self.ranking.best() else {
+        let Some(seat) = self.bind() else {
             self.backlog.push(job);
             return None;
         };
-        self.place_on(seat, job);
+        self.enqueue(seat, job);
         Some(seat)
     }
 
+    /// Picks the executor for one more job, if any has room, and counts the job toward its load.
     #[inline(always)]
-    fn place_on(&mut self, seat: Seat, job: Job<J>) {
+    pub fn bind(&mut self) -> Option<Seat> {
+        let seat = self.ranking.best()?;
         let cost = self.take_room(seat);
-        self.enqueue(seat, job);
         self.ranking.placed(seat, cost);
+        Some(seat)
     }
 
     /// Gives a job to an executor that has room. It is not a placement.
@@ -249,7 +251,7 @@ impl<J, E> Scheduler<J, E> {
     }
 
     #[inline(always)]
-    pub(super) fn enqueue(&mut self, seat: Seat, job: Job<J>) {
+    pub fn enqueue(&mut self, seat: Seat, job: Job<J>) {
         let member = &mut self.members[seat.index()];
         if member.queue.len() < member.waiters as usize {
             self.to_wake.push(seat);
@@ -265,11 +267,8 @@ impl<J, E> Scheduler<J, E> {
     }
 
     fn fill_room(&mut self, now: Time) {
-        while self.room > 0
-            && let Some(job) = self.backlog.pop(now)
-        {
-            let seat = self.ranking.best().expect("an executor has room");
-            self.place_on(seat, job);
+        while let Some((seat, job)) = self.bind_next(now) {
+            self.enqueue(seat, job);
         }
     }
 
@@ -288,8 +287,9 @@ impl<J, E> Scheduler<J, E> {
         Some(job)
     }
 
+    /// Takes an executor's next job, which still counts toward its load.
     #[inline(always)]
-    pub(super) fn next_job(&mut self, seat: Seat, now: Time) -> Option<Job<J>> {
+    pub fn next_job(&mut self, seat: Seat, now: Time) -> Option<Job<J>> {
         let member = &mut self.members[seat.index()];
         member.last_seen = now;
         let job = member.queue.pop(now)?;
