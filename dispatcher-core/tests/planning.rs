@@ -210,7 +210,7 @@ fn bad_rows_are_named() {
         max_wait: Some(&max_wait),
         ..Setup::new(Executors::Speeds(&[0.5]))
     };
-    let cases: [(&[f64], &[f64], &[i32], &str); 5] = [
+    let cases: [(_, _, &[i32], _); 5] = [
         (&[0.0, f64::NAN], &[1.0, 1.0], &[1, 1], "row 1: arrive"),
         (&[5.0, 0.0], &[1.0, -1.0], &[1, 1], "row 1: duration"),
         (&[5.0, 0.0], &[1.0, 1.0], &[1, 2], "row 1: priority 2"),
