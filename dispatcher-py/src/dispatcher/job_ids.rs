@@ -17,7 +17,8 @@ pub(super) fn collect(job_ids: &Bound<'_, PyAny>) -> PyResult<Vec<JobId>> {
             "job_ids must have one dimension, not {}: flatten it",
             buffer.dimensions()
         ))),
-        Ok(buffer) if holds_job_ids(&buffer) => read_buffer(&buffer),
+        // A masked array's buffer holds the masked-out values too.
+        Ok(buffer) if holds_job_ids(&buffer) && !job_ids.hasattr("mask")? => read_buffer(&buffer),
         _ => read_iterable(job_ids),
     }
 }
