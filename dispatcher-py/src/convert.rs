@@ -21,7 +21,12 @@ pub(crate) fn wrong_type(value: &Bound<'_, PyAny>, argument: &str, expected: &st
 
 /// Rewords Python's own conversion errors, which speak of C types. Any other passes unchanged.
 #[cold]
-fn reworded(error: PyErr, value: &Bound<'_, PyAny>, argument: &str, expected: &str) -> PyErr {
+pub(crate) fn reworded(
+    error: PyErr,
+    value: &Bound<'_, PyAny>,
+    argument: &str,
+    expected: &str,
+) -> PyErr {
     if error.is_instance_of::<PyTypeError>(value.py()) {
         wrong_type(value, argument, expected)
     } else if error.is_instance_of::<PyOverflowError>(value.py()) {
@@ -81,14 +86,18 @@ pub(crate) fn max_backlog(value: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
 
 /// A number of seconds, or a `timedelta`.
 pub(crate) fn seconds(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<Duration> {
-    let number = match value.extract() {
-        Ok(number) => number,
+    dispatcher_core::seconds(float_seconds(value, argument)?, argument).or_raise()
+}
+
+/// As [`seconds`], but neither checked nor rounded.
+pub(crate) fn float_seconds(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<f64> {
+    match value.extract() {
+        Ok(number) => Ok(number),
         Err(_) if value.is_instance_of::<PyDelta>() => {
-            value.call_method0("total_seconds")?.extract()?
+            value.call_method0("total_seconds")?.extract()
         }
-        Err(error) => return Err(reworded(error, value, argument, "seconds or a timedelta")),
-    };
-    dispatcher_core::seconds(number, argument).or_raise()
+        Err(error) => Err(reworded(error, value, argument, "seconds or a timedelta")),
+    }
 }
 
 /// A `max_wait=` argument in seconds.

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 mod convert;
 mod dispatcher;
 mod errors;
+mod planning;
 mod signals;
 
 /// The compiled part of `job_dispatcher`. Import its names from there.
@@ -17,6 +18,9 @@ mod signals;
 mod _native {
     #[pymodule_export]
     use crate::dispatcher::{Executor, JobDispatcher, Lease, ManualClock};
+
+    #[pymodule_export]
+    use crate::planning::{Outcome, count_executors, order};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]

@@ -1,6 +1,7 @@
 """Sends each job to the right executor and loses none."""
 
-from ._native import Executor, JobDispatcher, Lease, ManualClock, __version__
+from ._native import Executor, JobDispatcher, Lease, ManualClock, __version__, order
+from ._planning import Simulation, executors_needed, simulate
 from ._stats import Stats
 from .errors import (
     ClosedError,
@@ -24,8 +25,12 @@ __all__ = [
     "ManualClock",
     "NoExecutorError",
     "QueueFullError",
+    "Simulation",
     "StaleLeaseError",
     "Stats",
     "UnknownExecutorError",
     "__version__",
+    "executors_needed",
+    "order",
+    "simulate",
 ]

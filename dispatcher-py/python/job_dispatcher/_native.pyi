@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from types import TracebackType
-from typing import Literal, Self, SupportsIndex, TypeAlias, final
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
 
 from ._stats import Stats
 
@@ -10,12 +10,44 @@ __all__ = [
     "JobDispatcher",
     "Lease",
     "ManualClock",
+    "Outcome",
     "__version__",
+    "count_executors",
+    "order",
 ]
 
 __version__: str
 
 _Seconds: TypeAlias = float | timedelta
+
+def order(jobs: Iterable[Mapping[str, Any]], max_wait: Mapping[int, int] | None) -> list[Any]: ...
+def count_executors(columns: list[Any], max_wait: Mapping[int, _Seconds]) -> int: ...
+
+@final
+class Outcome:
+    def __new__(
+        cls,
+        columns: list[Any],
+        executors: int | list[float],
+        max_wait: Mapping[int, _Seconds] | None,
+        policy: str,
+        capacity: int | None,
+    ) -> Self: ...
+    @property
+    def max_wait(self) -> dict[int, float] | None: ...
+    @property
+    def executors(self) -> int: ...
+    @property
+    def late(self) -> dict[int, int]: ...
+    @property
+    def utilisation(self) -> float: ...
+    def __len__(self) -> int: ...
+    def start(self) -> bytearray: ...
+    def wait(self) -> bytearray: ...
+    def executor(self) -> bytearray: ...
+    def priority(self) -> bytearray: ...
+    def wait_percentile(self, percent: float, priority: int | None) -> float: ...
+    def summary(self, percents: list[float]) -> dict[int, tuple[int, list[float]]]: ...
 
 @final
 class ManualClock:
