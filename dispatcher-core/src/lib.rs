@@ -18,13 +18,15 @@
 
 mod dispatcher;
 mod error;
+mod journal;
 pub mod planning;
 mod scheduling;
 mod sync;
 
 pub use dispatcher::{
-    Executor, ExecutorOptions, JobDispatcher, JobId, Label, Lease, ManualClock, Options, Placement,
-    Stats,
+    DiskWaitHook, Executor, ExecutorOptions, JobDispatcher, JobId, Label, Lease, ManualClock,
+    Options, Placement, Stats,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use journal::ResultJournal;
 pub use scheduling::{ExecutorId, MaxWait, Priority, TieBreak, seconds};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::error::{Result, refuse};
 use crate::scheduling::{NEVER, Time, nanos};
@@ -49,6 +49,15 @@ impl Clock {
             _ if !needed => Self::Unused,
             Some(clock) => Self::Manual(clock),
             None => Self::Monotonic(Instant::now()),
+        }
+    }
+
+    /// When it stood at 0, in nanoseconds since 1970. Monotonic time means nothing to the next
+    /// process, so a journal's deadlines count from there. A manual clock's stay as they are.
+    pub fn epoch(&self) -> Time {
+        match self {
+            Self::Manual(_) => 0,
+            _ => SystemTime::UNIX_EPOCH.elapsed().map_or(0, nanos) - self.now(),
         }
     }
 

@@ -192,10 +192,19 @@ impl Executor {
             }
         }
         let shared = held.shared;
-        let started = held.change(|State { scheduler, .. }, seat, now| {
-            let started = scheduler.start(scheduler.check_active(seat)?, now);
-            Ok(started.map(|(id, &ticket)| (id, ticket)))
-        })?;
+        let started = held.change(
+            |State {
+                 scheduler, ledger, ..
+             },
+             seat,
+             now| {
+                let started = scheduler.start(scheduler.check_active(seat)?, now);
+                Ok(started.map(|(id, &ticket)| {
+                    ledger.start(ticket);
+                    (id, ticket)
+                }))
+            },
+        )?;
         Ok(started.map(|(id, ticket)| Lease::new(shared.clone(), id, ticket)))
     }
 
@@ -207,6 +216,7 @@ impl Executor {
         mut keep_waiting: Option<&mut dyn FnMut() -> bool>,
     ) -> Result<Option<Held<'a>>> {
         let (shared, seat) = (held.shared, held.seat);
+        shared.check_owner()?;
         let give_up = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let scheduler = &mut held.state.scheduler;
         let serial = scheduler.member(seat).serial;

@@ -12,13 +12,14 @@ use super::options::{Label, Options};
 use super::state::{Occupant, Shared, State};
 use super::stats::Stats;
 use crate::error::{Result, refuse};
+use crate::journal::{self, Kind, Restored, Store};
 use crate::scheduling::{ExecutorId, Member, Priority, Time};
 
 /// Sends each job to the executor with room that would finish it first.
 ///
 /// Every method may be called from any thread, and takes effect at one instant. Share it by
 /// reference or in an `Arc`. When it is dropped, its executors and leases carry on with the jobs
-/// already accepted.
+/// already accepted, unless it has a journal: then it closes, and the journal keeps the jobs.
 pub struct JobDispatcher {
     shared: Arc<Shared>,
 }
@@ -48,8 +49,22 @@ impl JobDispatcher {
     }
 
     /// A dispatcher that holds `executors`, in that order. If it fails, none of them has joined.
+    /// A journal's unfinished jobs are placed over them, as returning jobs.
     pub fn with_options(executors: &[Executor], options: &Options) -> Result<Self> {
-        let shared = Shared::new(options)?;
+        let open = || {
+            let path = options.journal.as_deref();
+            path.map(|path| journal::open(path, Kind::Dispatcher))
+                .transpose()
+        };
+        Self::with_store(executors, options, open)
+    }
+
+    pub(super) fn with_store(
+        executors: &[Executor],
+        options: &Options,
+        open: impl FnOnce() -> Result<Option<Box<dyn Store>>>,
+    ) -> Result<Self> {
+        let mut shared = Shared::new(options)?;
         let mut ids = HashSet::new();
         if let Some(twin) = executors.iter().find(|executor| !ids.insert(executor.id())) {
             return refuse!(
@@ -68,6 +83,10 @@ impl JobDispatcher {
         let mut joiners = cells.map(reserve).collect::<Result<Vec<_>>>()?;
         joiners.sort_unstable_by_key(|&(index, _)| index);
 
+        let restored = match open()? {
+            Some(store) => shared.attach(store, options)?,
+            None => Restored::new(),
+        };
         let dispatcher = Self {
             shared: Arc::new(shared),
         };
@@ -77,6 +96,7 @@ impl JobDispatcher {
             for (_, joiner) in joiners {
                 joiner.join(shared, state, terms, now);
             }
+            state.restore(restored, now);
             Ok(())
         })?;
         Ok(dispatcher)
@@ -84,7 +104,7 @@ impl JobDispatcher {
 
     #[inline(always)]
     fn change<T>(&self, edit: impl FnOnce(&mut State, Time) -> Result<T>) -> Result<T> {
-        self.shared.change(self.shared.lock(), edit)
+        self.shared.lock_and_change(edit)
     }
 
     /// Adds an executor, last in the order, with the jobs that it has.
@@ -93,6 +113,7 @@ impl JobDispatcher {
             state.check_open()?;
             state.scheduler.check_unused(executor.id())
         };
+        self.shared.check_owner()?;
         // Also before `reserve`, which may take the executor out of a closed dispatcher.
         check(&self.shared.lock())?;
         let joiner = executor.0.reserve()?;
@@ -267,7 +288,8 @@ impl JobDispatcher {
     }
 
     /// Wakes every waiter; from then on, calls that change anything fail with `Closed`. No job is
-    /// charged a failure. Closing again does nothing.
+    /// charged a failure. A journal is synced and given up to its next owner. Closing again does
+    /// nothing.
     pub fn close(&self) -> Result<()> {
         self.shared.close()
     }
@@ -290,7 +312,12 @@ impl JobDispatcher {
 
 impl Drop for JobDispatcher {
     fn drop(&mut self) {
-        self.shared.lock().abandoned = true;
+        if self.shared.journal.is_some() {
+            // Nobody is left to tell of a failure; what was acknowledged is already written.
+            let _ = self.close();
+        } else {
+            self.shared.lock().abandoned = true;
+        }
     }
 }
 

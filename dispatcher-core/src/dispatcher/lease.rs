@@ -58,8 +58,7 @@ impl Lease {
 
     fn end(&self, succeeded: bool) -> Result<()> {
         self.ended.store(true, Relaxed);
-        self.shared.change(
-            self.shared.lock(),
+        self.shared.lock_and_change(
             |State {
                  scheduler, ledger, ..
              },

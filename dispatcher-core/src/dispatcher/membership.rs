@@ -51,6 +51,7 @@ impl Held<'_> {
             state,
             seat,
         } = self;
+        shared.check_owner()?;
         shared.change(
             state,
             #[inline(always)]
@@ -164,7 +165,10 @@ impl Cell {
             state.scheduler.data_mut(seat).cell = std::sync::Weak::new();
             let pending = state.scheduler.withdraw(seat, home.clock.now());
             state.ledger.dismissed += pending.len() as u64;
-            own.jobs.extend(pending.iter().map(|job| job.payload.id));
+            // A journal keeps its jobs for its next owner.
+            if home.journal.is_none() {
+                own.jobs.extend(pending.iter().map(|job| job.payload.id));
+            }
         }
         Ok(Joiner { cell: self, own })
     }

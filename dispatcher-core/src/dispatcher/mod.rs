@@ -4,6 +4,7 @@
 //! holds it; whoever needs both takes the executor's first.
 
 mod clock;
+mod durability;
 mod executor;
 mod handle;
 mod lease;
@@ -17,7 +18,7 @@ pub use clock::ManualClock;
 pub use executor::Executor;
 pub use handle::{JobDispatcher, Placement};
 pub use lease::Lease;
-pub use options::{ExecutorOptions, Label, Options};
+pub use options::{DiskWaitHook, ExecutorOptions, Label, Options};
 pub use stats::Stats;
 
 /// Names a job. Any value will do, and it may repeat.

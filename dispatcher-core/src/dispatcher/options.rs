@@ -1,6 +1,7 @@
 //! The settings of dispatchers and executors.
 
 use std::any::Any;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,10 @@ use crate::scheduling::{MaxWait, TieBreak};
 /// A value of the caller's that travels with an executor, such as a language binding's copy of its
 /// ID. It may be dropped under the dispatcher's lock, so dropping it must not call the dispatcher.
 pub type Label = Arc<dyn Any + Send + Sync>;
+
+/// Is given a wait for the disk, and runs it. A language binding lets go of its interpreter's lock
+/// meanwhile. It is called under none of the dispatcher's locks.
+pub type DiskWaitHook = fn(&mut (dyn FnMut() + Send));
 
 /// How to make an [`Executor`](crate::Executor).
 #[derive(Debug, Clone)]
@@ -48,6 +53,14 @@ pub struct Options {
     pub heartbeat_timeout: Option<Duration>,
     /// The source of deadlines and heartbeat times. Default: monotonic time.
     pub clock: Option<ManualClock>,
+    /// A folder that keeps the unfinished and dead jobs, so that they come back when it is opened
+    /// again. It is made if need be. Default: none, and jobs live in memory only.
+    pub journal: Option<PathBuf>,
+    /// Whether a job is synced to the journal before the call that accepts it returns. Without
+    /// that, a kill still loses nothing, but a power cut can lose the latest jobs. Default: true.
+    pub sync: bool,
+    /// Wraps each wait for the journal's writes. Default: none.
+    pub around_disk_wait: Option<DiskWaitHook>,
 }
 
 impl Default for Options {
@@ -59,6 +72,9 @@ impl Default for Options {
             max_attempts: 3,
             heartbeat_timeout: None,
             clock: None,
+            journal: None,
+            sync: true,
+            around_disk_wait: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use super::clock::Clock;
+use super::durability::Journal;
 use super::ledger::{Ledger, Ticket};
 use super::membership::Cell;
 use super::options::{Label, Options};
@@ -46,6 +47,12 @@ impl State {
         }
     }
 
+    pub fn close(&mut self) {
+        self.closed = true;
+        let members = self.scheduler.members();
+        members.for_each(|(seat, _)| self.alert(seat));
+    }
+
     pub fn crash(&mut self, seats: &[Seat], now: Time) {
         seats.iter().for_each(|&seat| self.alert(seat));
         self.scheduler
@@ -61,6 +68,7 @@ pub(super) struct Shared {
     pub clock: Clock,
     pub promises: Promises,
     pub heartbeat_timeout: Option<Time>,
+    pub journal: Option<Box<Journal>>,
 }
 
 impl Shared {
@@ -85,6 +93,7 @@ impl Shared {
             clock: Clock::new(needs_clock, options.clock.clone()),
             promises,
             heartbeat_timeout: options.heartbeat_timeout.map(nanos),
+            journal: None,
         })
     }
 
@@ -93,8 +102,18 @@ impl Shared {
         lock(&self.state)
     }
 
-    /// Applies `edit` at one instant, unless the dispatcher is closed, and then wakes the workers
-    /// that it gave a job. An `edit` that fails must have changed nothing.
+    #[inline(always)]
+    pub fn lock_and_change<T>(
+        &self,
+        edit: impl FnOnce(&mut State, Time) -> Result<T>,
+    ) -> Result<T> {
+        self.check_owner()?;
+        self.change(self.lock(), edit)
+    }
+
+    /// Applies `edit` at one instant, unless the dispatcher is closed, then wakes the workers that
+    /// it gave a job, and waits for the journal. An `edit` that fails must have changed nothing.
+    /// The caller has passed [`Self::check_owner`].
     #[inline(always)]
     pub fn change<T>(
         &self,
@@ -103,8 +122,10 @@ impl Shared {
     ) -> Result<T> {
         state.check_open()?;
         let outcome = edit(&mut state, self.clock.now())?;
-        if state.scheduler.has_wakeups() {
-            self.publish(state);
+        if let Some(journal) = &self.journal {
+            self.publish_durably(journal, state)?;
+        } else if state.scheduler.has_wakeups() {
+            Self::wake_workers(state);
         }
         Ok(outcome)
     }
@@ -112,7 +133,7 @@ impl Shared {
     /// No wake-up is lost: a worker counts itself as waiting, and starts to wait, under the lock
     /// that `edit` held. It is woken after the unlock, so that it does not wake into a held lock.
     #[inline(never)]
-    fn publish(&self, mut state: Locked<'_>) {
+    pub fn wake_workers(mut state: Locked<'_>) {
         let wakeups = state.scheduler.wakeups();
         let signals: Vec<_> = wakeups
             .filter_map(|occupant| occupant.signal.clone())
@@ -122,13 +143,15 @@ impl Shared {
     }
 
     pub fn close(&self) -> Result<()> {
+        if self.is_inherited() {
+            return Ok(());
+        }
         let mut state = self.lock();
-        state.closed = true;
-        state
-            .scheduler
-            .members()
-            .for_each(|(seat, _)| state.alert(seat));
-        Ok(())
+        state.close();
+        match &self.journal {
+            Some(journal) => Self::close_journal(journal, state),
+            None => Ok(()),
+        }
     }
 
     pub fn stats(&self) -> Stats {
