@@ -1,6 +1,7 @@
 //! Arguments that several calls share. Each error names the argument, and what it must be.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use dispatcher_core::{JobId, MaxWait, Priority};
@@ -82,6 +83,12 @@ pub(crate) fn count<T: TryFrom<i128>>(value: &Bound<'_, PyAny>, argument: &str) 
 /// A `max_backlog=` argument, where `None` is no limit.
 pub(crate) fn max_backlog(value: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
     unless_none(value, |value| count(value, "max_backlog"))
+}
+
+/// A `journal=` argument: a string or a path.
+pub(crate) fn journal(value: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
+    let path = unless_none(value, |value| value.extract());
+    path.map_err(|error| reworded(error, value, "journal", "the path of a folder"))
 }
 
 /// A number of seconds, or a `timedelta`.

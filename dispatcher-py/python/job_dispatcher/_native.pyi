@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from os import PathLike
 from types import TracebackType
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
 
@@ -105,6 +106,8 @@ class JobDispatcher:
         max_attempts: int = 3,
         heartbeat_timeout: _Seconds | None = None,
         clock: ManualClock | None = None,
+        journal: str | PathLike[str] | None = None,
+        sync: bool = True,
     ) -> Self: ...
     @property
     def closed(self) -> bool: ...

@@ -1,5 +1,6 @@
 //! `JobDispatcher`.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use dispatcher_core::{JobId, MaxWait, Options, Placement, Priority};
@@ -28,6 +29,10 @@ use crate::errors::OrRaise;
 ///     heartbeat_timeout: How many seconds an executor may be silent before `reap` fails it. Set it
 ///         well above the longest gap between heartbeats, or healthy executors' jobs run twice.
 ///     clock: A `ManualClock` to use in place of monotonic time.
+///     journal: A folder that keeps the unfinished and dead jobs, so that they come back when it is
+///         opened again. It is made if need be. Dropping such a dispatcher closes it.
+///     sync: Whether a job is synced to the journal before the call that accepts it returns.
+///         Without that, a kill still loses nothing, but a power cut can lose the latest jobs.
 #[pyclass(frozen, weakref, module = "job_dispatcher")]
 pub(crate) struct JobDispatcher {
     core: dispatcher_core::JobDispatcher,
@@ -49,6 +54,14 @@ fn heartbeat_timeout(value: &Bound<'_, PyAny>) -> PyResult<Option<Duration>> {
     convert::unless_none(value, |value| convert::seconds(value, "heartbeat_timeout"))
 }
 
+/// Lets other threads run while the core waits for its journal.
+fn detach_during(wait: &mut (dyn FnMut() + Send)) {
+    // It cannot attach while the interpreter shuts down, when no other thread would run.
+    if Python::try_attach(|py| py.detach(&mut *wait)).is_none() {
+        wait();
+    }
+}
+
 #[pymethods]
 impl JobDispatcher {
     #[new]
@@ -57,11 +70,14 @@ impl JobDispatcher {
             executors=Vec::new(), *, tie_break="rotation",
             max_backlog=Options::default().max_backlog, max_wait=None,
             max_attempts=Options::default().max_attempts, heartbeat_timeout=None, clock=None,
+            journal=None, sync=Options::default().sync,
         ),
         text_signature = "(executors=(), *, tie_break='rotation', max_backlog=0, max_wait=None, \
-            max_attempts=3, heartbeat_timeout=None, clock=None)"
+            max_attempts=3, heartbeat_timeout=None, clock=None, journal=None, sync=True)"
     )]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn new(
+        py: Python<'_>,
         #[pyo3(from_py_with = executors)] executors: Vec<dispatcher_core::Executor>,
         tie_break: &str,
         #[pyo3(from_py_with = convert::max_backlog)] max_backlog: Option<usize>,
@@ -69,6 +85,8 @@ impl JobDispatcher {
         #[pyo3(from_py_with = max_attempts)] max_attempts: u32,
         #[pyo3(from_py_with = heartbeat_timeout)] heartbeat_timeout: Option<Duration>,
         clock: Option<&ManualClock>,
+        #[pyo3(from_py_with = convert::journal)] journal: Option<PathBuf>,
+        sync: bool,
     ) -> PyResult<Self> {
         let options = Options {
             tie_break: tie_break.parse().or_raise()?,
@@ -77,8 +95,12 @@ impl JobDispatcher {
             max_attempts,
             heartbeat_timeout,
             clock: clock.map(|clock| clock.0.clone()),
+            journal,
+            sync,
+            around_disk_wait: Some(detach_during),
         };
-        let core = dispatcher_core::JobDispatcher::with_options(&executors, &options).or_raise()?;
+        let make = || dispatcher_core::JobDispatcher::with_options(&executors, &options);
+        let core = py.detach(make).or_raise()?;
         Ok(Self { core })
     }
 
@@ -200,7 +222,8 @@ impl JobDispatcher {
 
     /// Wake every waiter. From then on, calls that change anything raise `ClosedError`.
     ///
-    /// No job is charged a failure. Closing again does nothing.
+    /// No job is charged a failure. A journal is synced and given up to its next owner. Closing
+    /// again does nothing.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
         py.detach(|| self.core.close()).or_raise()
     }
