@@ -20,6 +20,7 @@ mod dispatcher;
 mod error;
 mod journal;
 pub mod planning;
+pub mod pool;
 mod scheduling;
 mod sync;
 
@@ -29,4 +30,8 @@ pub use dispatcher::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use journal::ResultJournal;
+pub use pool::{
+    BoxError, Failure, JobError, JobHandle, JobOptions, PoolStats, ThreadOptions, ThreadPool,
+    current_executor,
+};
 pub use scheduling::{ExecutorId, MaxWait, Priority, TieBreak, seconds};

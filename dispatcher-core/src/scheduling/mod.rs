@@ -3,6 +3,7 @@
 //! Plain data and plain functions. Nothing here locks, sleeps, reads a clock or does I/O, and all
 //! of it is generic over the job.
 
+mod ahead;
 mod departures;
 mod invariants;
 mod leases;

@@ -293,9 +293,7 @@ impl<J, E> Scheduler<J, E> {
         let member = &mut self.members[seat.index()];
         member.last_seen = now;
         let job = member.queue.pop(now)?;
-        if job.terms.deadline < now {
-            self.count_late(job.terms.priority);
-        }
+        self.count_start(job.terms, now);
         Some(job)
     }
 

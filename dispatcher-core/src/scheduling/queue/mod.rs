@@ -66,6 +66,14 @@ impl<J> Queue<J> {
         self.len == 0
     }
 
+    /// Whether the passing of time cannot change the order of these jobs.
+    pub fn is_order_fixed(&self) -> bool {
+        match &self.lanes {
+            Lanes::Strict(_) => true,
+            Lanes::Timed(lanes) => !lanes.holds_two_classes(),
+        }
+    }
+
     #[inline(always)]
     pub fn push(&mut self, job: Job<J>) {
         self.insert(job, End::Back);

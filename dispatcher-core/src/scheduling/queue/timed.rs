@@ -75,6 +75,11 @@ impl<J> TimedLanes<J> {
         Some(job)
     }
 
+    pub fn holds_two_classes(&self) -> bool {
+        let mut held = self.classes.iter().filter(|class| class.front != EMPTY);
+        held.nth(1).is_some()
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&J) -> bool) {
         self.classes.retain_mut(|class| {
             class.lane.retain(&mut keep);

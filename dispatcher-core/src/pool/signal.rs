@@ -1,0 +1,82 @@
+//! Waiting for another thread: spin briefly, then sleep.
+
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use crate::sync::{self, Condvar, Mutex, lock};
+
+/// About what it costs to put a thread to sleep and wake it again.
+const SPIN: Duration = Duration::from_micros(50);
+
+/// Whether `ready` came true within a few microseconds. It yields between looks, since whoever
+/// makes it true may need this core.
+pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
+    if ready() {
+        return true;
+    }
+    let start = Instant::now();
+    loop {
+        std::thread::yield_now();
+        if ready() {
+            return true;
+        }
+        if start.elapsed() > SPIN {
+            return false;
+        }
+    }
+}
+
+const RAISED: u8 = 1;
+const SLEEPERS: u8 = 2;
+
+/// A flag that threads can wait for. Raising it makes no system call unless one is asleep.
+#[derive(Debug, Default)]
+pub struct Signal {
+    flags: AtomicU8,
+    bed: Mutex<()>,
+    alarm: Condvar,
+}
+
+impl Signal {
+    /// Raises the flag, and wakes all who wait for it.
+    #[inline]
+    pub fn raise(&self) {
+        if self.flags.swap(RAISED, SeqCst) & SLEEPERS != 0 {
+            // A sleeper holds `bed` from marking itself until it sleeps, so it cannot miss this.
+            drop(lock(&self.bed));
+            self.alarm.notify_all();
+        }
+    }
+
+    /// Lowers the flag. Only its one waiter may, before looking for what it announces.
+    #[inline]
+    pub fn lower(&self) {
+        self.flags.store(0, SeqCst);
+    }
+
+    /// Whether the flag is up.
+    #[inline]
+    pub fn is_raised(&self) -> bool {
+        self.flags.load(SeqCst) & RAISED != 0
+    }
+
+    /// Waits until the flag is up, or for `timeout`; `None` waits for ever. Returns whether it is.
+    pub fn wait(&self, timeout: Option<Duration>) -> bool {
+        if timeout == Some(Duration::ZERO) {
+            return self.is_raised();
+        }
+        if spin_until(|| self.is_raised()) {
+            return true;
+        }
+        let give_up = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut bed = lock(&self.bed);
+        while self.flags.fetch_or(SLEEPERS, SeqCst) & RAISED == 0 {
+            let left = give_up.map(|at| at.saturating_duration_since(Instant::now()));
+            if left == Some(Duration::ZERO) {
+                return false;
+            }
+            bed = sync::wait(&self.alarm, bed, left);
+        }
+        true
+    }
+}
