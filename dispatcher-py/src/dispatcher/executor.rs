@@ -113,7 +113,8 @@ impl Executor {
     }
 
     /// Hand over the next job for good, or return None if nothing is pending.
-    fn execute_next_job(&self) -> PyResult<Option<JobId>> {
+    #[inline(always)]
+    pub(super) fn execute_next_job(&self) -> PyResult<Option<JobId>> {
         self.0.execute_next_job().or_raise()
     }
 

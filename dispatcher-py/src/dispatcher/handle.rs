@@ -125,7 +125,8 @@ impl JobDispatcher {
     /// A lower `priority` is more important. The default is the least important class of
     /// `max_wait`, or else 0. Raises `NoExecutorError` or `QueueFullError` if there is no room.
     #[pyo3(signature = (job_id, *, priority=None))]
-    fn dispatch<'py>(
+    #[inline(always)]
+    pub(super) fn dispatch<'py>(
         &self,
         py: Python<'py>,
         #[pyo3(from_py_with = convert::job_id)] job_id: JobId,

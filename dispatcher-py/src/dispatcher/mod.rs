@@ -5,6 +5,7 @@ mod executor;
 mod handle;
 mod job_ids;
 mod lease;
+pub(crate) mod shortcuts;
 
 pub(crate) use clock::ManualClock;
 pub(crate) use executor::Executor;
