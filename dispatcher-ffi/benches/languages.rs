@@ -1,0 +1,90 @@
+//! C and C++, through the shared library, against Rust. Run it with `make bench-c`.
+//!
+//! Executors hold about four jobs each. In a pair, a random one executes a job, and one job is
+//! dispatched and the ID of its executor read. The three loops take turns in one process, on the
+//! same picks, and must agree on a checksum.
+
+use std::time::Instant;
+
+use dispatcher_core::{Executor, JobDispatcher};
+use libloading::Library;
+
+const PAIRS: usize = 100_000;
+const ROUNDS: usize = 31;
+
+type Loop = Box<dyn Fn(&[u32]) -> i64>;
+
+fn rust(count: usize, jobs: usize) -> Loop {
+    let executor = |index| Executor::new(&format!("worker-{index}")).unwrap();
+    let executors: Vec<_> = (0..count).map(executor).collect();
+    let dispatcher = JobDispatcher::new(&executors).unwrap();
+    dispatcher.dispatch_many(&vec![0; jobs], None).unwrap();
+    Box::new(move |picks| {
+        let mut checksum = 0;
+        for (job, &pick) in (0..).zip(picks) {
+            checksum += executors[pick as usize]
+                .execute_next_job()
+                .unwrap()
+                .unwrap_or(0);
+            checksum += i64::from(dispatcher.dispatch(job, None).unwrap().unwrap().as_bytes()[7]);
+        }
+        checksum
+    })
+}
+
+fn foreign(file: &str, count: usize, jobs: usize) -> Loop {
+    let path = format!("{}/../build/c-release/{file}", env!("CARGO_MANIFEST_DIR"));
+    // SAFETY: it is built from pairs.c or pairs.cpp, which have these signatures, and stays loaded.
+    let (set_up, run_pairs) = unsafe {
+        let library = Box::leak(Box::new(Library::new(path).expect("run `make bench-c`")));
+        (
+            library
+                .get::<extern "C" fn(usize, usize)>(b"set_up")
+                .unwrap(),
+            library
+                .get::<extern "C" fn(*const u32, usize) -> i64>(b"run_pairs")
+                .unwrap(),
+        )
+    };
+    set_up(count, jobs);
+    Box::new(move |picks| run_pairs(picks.as_ptr(), picks.len()))
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn main() {
+    println!("execute and dispatch, ns a pair, and time against Rust's (target: 1.15x at most)");
+    println!("{:>9} {:>7} {:>15} {:>15}", "executors", "Rust", "C", "C++");
+    let mut random = fastrand::Rng::with_seed(1);
+    for count in [8, 1_000, 10_000] {
+        let jobs = 4 * count;
+        let loops = [
+            rust(count, jobs),
+            foreign("pairs-c.so", count, jobs),
+            foreign("pairs-cpp.so", count, jobs),
+        ];
+        let round = |_| {
+            let picks: Vec<_> = (0..PAIRS).map(|_| random.u32(..count as u32)).collect();
+            let mut expected = None;
+            loops.each_ref().map(|run| {
+                let start = Instant::now();
+                let checksum = run(&picks);
+                let nanos = start.elapsed().as_secs_f64() * 1e9 / PAIRS as f64;
+                assert_eq!(checksum, *expected.get_or_insert(checksum));
+                nanos
+            })
+        };
+        let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+        let nanos = |language: usize| median(rounds.iter().map(|round| round[language]));
+        print!("{count:>9} {:>7.1}", nanos(0));
+        for language in [1, 2] {
+            let ratio = median(rounds.iter().map(|round| round[language] / round[0]));
+            print!(" {:>7.1} ({ratio:.2}x)", nanos(language));
+        }
+        println!();
+    }
+}

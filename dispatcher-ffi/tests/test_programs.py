@@ -1,0 +1,42 @@
+"""Runs the C and C++ test programs, and the examples in the docs."""
+
+import pytest
+from c_programs import ROOT, TESTS, blocks, build, run
+
+SUFFIXES = {"c": "c", "cpp": "cpp", "c++": "cpp"}
+
+
+@pytest.mark.parametrize("source", sorted(TESTS.glob("test_*.c*")), ids=lambda path: path.name)
+def test_program(source, tmp_path):
+    run(build(source, tmp_path), cwd=tmp_path)
+
+
+def examples():
+    """Each C or C++ block, with the `text` block that follows it, if one does."""
+    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")]):
+        found = [*blocks(page), ("", "")]
+        for index, (language, code) in enumerate(found):
+            if language in SUFFIXES:
+                following, text = found[index + 1]
+                output = text if following == "text" else None
+                yield pytest.param(SUFFIXES[language], code, output, id=f"{page.name}-{index}")
+
+
+@pytest.mark.parametrize(("suffix", "code", "output"), list(examples()))
+def test_example_in_the_docs(suffix, code, output, tmp_path):
+    source = tmp_path / f"example.{suffix}"
+    source.write_text(code)
+    printed = run(build(source, tmp_path), cwd=tmp_path)
+    if output is not None:
+        assert printed == output
+
+
+def test_the_replayer_fails_on_a_wrong_answer(tmp_path):
+    replay, scenario = build(TESTS / "replay.c", tmp_path), tmp_path / "wrong.txt"
+    for step, complaint in [
+        ("dispatch 1 -> b", "expected b, got a"),
+        ("remove b", "expected success, got error unknown_executor"),
+        ("remove a -> error queue_full", "expected error queue_full"),
+    ]:
+        scenario.write_text(f"scenario wrong\nadd a\n{step}\n")
+        assert complaint in run(replay, scenario, expect=1)
