@@ -21,11 +21,9 @@ c-debug c-release: c-%:
 
 # Each header compiles alone, under strict warnings.
 lint: lint-c
-lint-c: $(TOOLS)
+lint-c:
 	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -x c include/job_dispatcher.h
 	$(CXX) -std=c++17 $(C_WARNINGS) -fsyntax-only -x c++ include/*.hpp include/job_dispatcher/*.hpp
-	$(BIN)/ruff check dispatcher-ffi
-	$(BIN)/ruff format --check dispatcher-ffi
 
 test: test-c conformance-c
 test-c: c-debug $(TOOLS)

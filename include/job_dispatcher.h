@@ -53,6 +53,16 @@ typedef enum {
   JD_PANIC = 9,
 } jd_status;
 
+// How a simulation chooses the next job.
+typedef enum {
+  // As a dispatcher with max_wait chooses.
+  JD_POLICY_DEADLINE = 0,
+  // The most important class first.
+  JD_POLICY_PRIORITY = 1,
+  // In the order of arrival.
+  JD_POLICY_FIFO = 2,
+} jd_policy;
+
 // How to choose among executors that would finish a job equally soon.
 typedef enum {
   // The first one added after the executor that took the last job, wrapping round.
@@ -182,6 +192,70 @@ typedef struct {
   // How fast it works, relative to the others; positive and finite. Default: 1.
   double speed;
 } jd_executor_options;
+
+// A job for jd_order.
+typedef struct {
+  // Names it in the answer and in errors.
+  int64_t job_id;
+  // The first minute at which it can start.
+  int64_t arrive;
+  // A 32-bit number, or JD_DEFAULT_PRIORITY.
+  int64_t priority;
+} jd_arrival;
+
+// The longest wait promised to one class of jobs, for jd_order.
+typedef struct {
+  // The class. A lower number is more important.
+  int32_t priority;
+  // The wait, in whole minutes.
+  int64_t minutes;
+} jd_order_promise;
+
+// What to run a workload on. The backlog has no limit.
+typedef struct {
+  // Set by jd_simulation_options_init.
+  size_t size;
+  // A jd_policy. Default: JD_POLICY_DEADLINE.
+  uint32_t policy;
+  // The most jobs bound to one executor, or JD_UNLIMITED. Default: 1, as in a pool.
+  size_t capacity;
+  // One speed for each executor. Default: NULL, which is 1 for all.
+  const double *speeds;
+  // What lateness is measured against, under every policy. Default: NULL.
+  const jd_promise *max_wait;
+  // How many promises there are.
+  size_t max_wait_count;
+} jd_simulation_options;
+
+// Columns with a row for each job, in any order.
+typedef struct {
+  // When each job arrives, in seconds.
+  const double *arrive;
+  // How many seconds each job runs at speed 1.
+  const double *duration;
+  // Each job's class. NULL puts all in the default one.
+  const int32_t *priority;
+  // How many jobs there are.
+  size_t count;
+} jd_workload;
+
+// What became of a workload. The columns are in the order of its rows.
+typedef struct {
+  // When each job started.
+  const double *start;
+  // How long each job waited.
+  const double *wait;
+  // The index of the executor that ran each job.
+  const uint32_t *executor;
+  // How many jobs there are.
+  size_t count;
+  // The late starts of each class, most important first, zeros too.
+  const jd_late *late;
+  // How many classes there are.
+  size_t late_count;
+  // The share of the executors' time spent on jobs, from the first arrival to the last finish.
+  double utilisation;
+} jd_simulation;
 
 #ifdef __cplusplus
 extern "C" {
@@ -340,6 +414,41 @@ jd_status jd_executor_options_init(jd_executor_options *options, size_t size);
 
 // Fills in the defaults. `size` is `sizeof *options`.
 jd_status jd_dispatcher_options_init(jd_dispatcher_options *options, size_t size);
+
+// The order in which one worker runs jobs of one minute each, never idle while a job waits.
+// Whenever some order keeps every promise, this one does. Without `max_wait` (NULL) it is strict
+// priority. The jobs need not be sorted.
+jd_status jd_order(const jd_arrival *jobs,
+                   size_t count,
+                   const jd_order_promise *max_wait,
+                   size_t max_wait_count,
+                   jd_job_list **out);
+
+// Fills in the defaults. `size` is `sizeof *options`.
+jd_status jd_simulation_options_init(jd_simulation_options *options, size_t size);
+
+// Runs a workload on `executors` executors, through the real scheduling code in virtual time.
+// `options` may be NULL, for the defaults.
+jd_status jd_simulate(const jd_workload *workload,
+                      size_t executors,
+                      const jd_simulation_options *options,
+                      jd_simulation **out);
+
+// A percentile (0 to 100) of one class's waits, or of all with JD_DEFAULT_PRIORITY; NaN if there
+// are none. `simulation` is a pointer from jd_simulate, not a copy of the struct.
+jd_status jd_simulation_wait_percentile(const jd_simulation *simulation,
+                                        double percent,
+                                        int64_t priority,
+                                        double *out);
+
+// Frees the simulation and what it points to.
+void jd_simulation_free(jd_simulation *simulation);
+
+// A count of executors with which no job is late, while some job is with one fewer; at least 1.
+jd_status jd_executors_needed(const jd_workload *workload,
+                              const jd_promise *max_wait,
+                              size_t max_wait_count,
+                              size_t *out);
 
 // Frees the list and what it points to.
 void jd_job_list_free(jd_job_list *list);

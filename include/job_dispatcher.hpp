@@ -9,5 +9,6 @@
 #include "job_dispatcher/dispatcher.hpp"
 #include "job_dispatcher/errors.hpp"
 #include "job_dispatcher/executor.hpp"
+#include "job_dispatcher/planning.hpp"
 
 #endif

@@ -7,7 +7,7 @@ use std::ptr;
 use dispatcher_core::{JobDispatcher, Result};
 
 use crate::executor::{self, jd_executor};
-use crate::name::Name;
+use crate::name;
 use crate::options::jd_dispatcher_options;
 use crate::pointers::{array, handles, produce, read_options, required, text};
 use crate::snapshots::{jd_id_list, jd_job_list, jd_state, jd_stats};
@@ -112,7 +112,7 @@ pub extern "C" fn jd_dispatcher_dispatch(
         let wanted = executor_id.is_some();
         let id = core(dispatcher)?.dispatch_then(job_id, priority_from_c(priority)?, |placed| {
             if wanted {
-                Name::of(placed.label()).borrow()
+                name::borrow(placed.label())
             } else {
                 ptr::null()
             }

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use dispatcher_core::{Executor, Result, seconds};
 
 use crate::lease::jd_lease;
-use crate::name::Name;
+use crate::name;
 use crate::options::jd_executor_options;
 use crate::pointers::{produce, read_options, required, text};
 use crate::snapshots::jd_job_list;
@@ -47,7 +47,7 @@ pub extern "C" fn jd_executor_id(
     executor: Option<&jd_executor>,
     out: Option<&mut MaybeUninit<*const c_char>>,
 ) -> jd_status {
-    guard(|| produce(out, || Ok(Name::of(core(executor)?.label()).as_ptr())))
+    guard(|| produce(out, || Ok(name::text(core(executor)?.label()))))
 }
 
 /// Its pending jobs plus its running ones.

@@ -1,10 +1,10 @@
 //! An executor's ID as a C string, which `dispatch` lends out without copying or counting.
 //!
 //! Another thread may remove the executor as soon as `dispatch` has unlocked. So each thread
-//! publishes the last string that it borrowed, and a name that is dropped leaves its string in the
-//! care of the threads that publish it. Each thread keeps at most one.
+//! publishes the last string that it borrowed, and a name is freed only by a sweep that finds it
+//! neither held by an executor nor published.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CString, c_char};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,50 +12,48 @@ use dispatcher_core::Label;
 
 use crate::values::c_string;
 
-/// The label of every executor that is made through this library.
-pub struct Name(Arc<CStr>);
+/// Most IDs are stored in the label itself, so that lending one reads no memory.
+type Short = [u8; 40];
 
-impl Name {
-    pub fn label(id: &str) -> Label {
-        Arc::new(Self(c_string(id).into()))
-    }
+/// The label for an executor. Every executor that this library makes has one.
+pub fn label(id: &str) -> Label {
+    let label: Label = if id.len() < size_of::<Short>() {
+        let mut text: Short = [0; _];
+        text[..id.len()].copy_from_slice(id.as_bytes());
+        Arc::new(text)
+    } else {
+        Arc::new(c_string(id))
+    };
+    registry().add(label.clone());
+    label
+}
 
-    #[inline(always)]
-    pub fn of(label: Option<&Label>) -> &Self {
-        let name = label.and_then(|label| label.downcast_ref());
-        name.expect("every executor is labelled with its name")
-    }
-
-    /// Valid for as long as the executor exists.
-    #[inline(always)]
-    pub fn as_ptr(&self) -> *const c_char {
-        self.0.as_ptr()
-    }
-
-    /// As [`Self::as_ptr`], but also valid until this thread borrows again, or ends.
-    ///
-    /// `drop` sees the store, because the `Arc` that holds `self` orders this call before it. The
-    /// release orders this thread's reads of its previous string before that one is freed.
-    #[inline(always)]
-    pub fn borrow(&self) -> *const c_char {
-        let text = self.as_ptr();
-        let published = BORROWER.try_with(|me| me.0.0.store(text.addr(), Ordering::Release));
-        if published.is_err() {
-            // The thread is exiting, and has nowhere left to keep it.
-            std::mem::forget(self.0.clone());
-        }
-        text
+/// Valid for as long as the executor exists.
+#[inline(always)]
+pub fn text(label: Option<&Label>) -> *const c_char {
+    let label = label.expect("every executor has a label");
+    match label.downcast_ref::<Short>() {
+        Some(text) => text.as_ptr().cast(),
+        None => label
+            .downcast_ref::<CString>()
+            .expect("a label is a name")
+            .as_ptr(),
     }
 }
 
-impl Drop for Name {
-    fn drop(&mut self) {
-        for loan in loans().iter_mut() {
-            if loan.address.0.load(Ordering::Acquire) == self.as_ptr().addr() {
-                loan.kept = Some(self.0.clone());
-            }
-        }
+/// As [`text`], but also valid until this thread borrows again, or ends.
+///
+/// A sweep that finds the label unheld sees the store, which came before the executor let go of it.
+/// The release orders this thread's reads of its previous string before that one is freed.
+#[inline(always)]
+pub fn borrow(label: Option<&Label>) -> *const c_char {
+    let text = text(label);
+    let published = BORROWER.try_with(|me| me.0.0.store(text.addr(), Ordering::Release));
+    if published.is_err() {
+        // The thread is exiting, and has nowhere left to publish.
+        std::mem::forget(label.cloned());
     }
+    text
 }
 
 /// The address of a thread's last borrowed string, on a cache line of its own.
@@ -63,30 +61,59 @@ impl Drop for Name {
 #[repr(align(128))]
 struct Published(AtomicUsize);
 
-struct Loan {
-    address: Arc<Published>,
-    kept: Option<Arc<CStr>>,
+struct Registry {
+    names: Vec<Label>,
+    borrowers: Vec<Arc<Published>>,
+    /// Twice what the last sweep kept, so that sweeping costs little for each name.
+    sweep_at: usize,
 }
 
-/// One for each thread that has borrowed. No other lock is taken under this one.
-fn loans() -> MutexGuard<'static, Vec<Loan>> {
-    static LOANS: Mutex<Vec<Loan>> = Mutex::new(Vec::new());
-    LOANS.lock().unwrap_or_else(PoisonError::into_inner)
+/// No other lock is taken under this one.
+fn registry() -> MutexGuard<'static, Registry> {
+    static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+        names: Vec::new(),
+        borrowers: Vec::new(),
+        sweep_at: 0,
+    });
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Registry {
+    fn add(&mut self, name: Label) {
+        if self.names.len() >= self.sweep_at {
+            self.sweep();
+        }
+        self.names.push(name);
+    }
+
+    fn sweep(&mut self) {
+        let is_published = |name: &Label| {
+            let address = text(Some(name)).addr();
+            self.borrowers
+                .iter()
+                .any(|last| last.0.load(Ordering::Acquire) == address)
+        };
+        self.names
+            .retain_mut(|name| Arc::get_mut(name).is_none() || is_published(name));
+        self.sweep_at = 2 * self.names.len();
+    }
 }
 
 struct Borrower(Arc<Published>);
 
 thread_local! {
     static BORROWER: Borrower = {
-        let address = Arc::<Published>::default();
-        loans().push(Loan { address: address.clone(), kept: None });
-        Borrower(address)
+        let published = Arc::<Published>::default();
+        registry().borrowers.push(published.clone());
+        Borrower(published)
     };
 }
 
 impl Drop for Borrower {
     fn drop(&mut self) {
-        loans().retain(|loan| !Arc::ptr_eq(&loan.address, &self.0));
+        registry()
+            .borrowers
+            .retain(|other| !Arc::ptr_eq(other, &self.0));
     }
 }
 
@@ -94,21 +121,25 @@ impl Drop for Borrower {
 mod tests {
     use super::*;
 
+    fn kept_after_a_sweep() -> usize {
+        let mut registry = registry();
+        registry.sweep();
+        registry.names.len()
+    }
+
     #[test]
-    fn a_thread_keeps_only_its_last_string_and_only_while_it_lives() {
-        let borrow_and_drop = |id| {
-            let label = Name::label(id);
-            let name = Name::of(Some(&label));
-            name.borrow();
-            Arc::downgrade(&name.0)
-        };
-        let thread = std::thread::spawn(move || {
-            let first = borrow_and_drop("a");
-            assert_eq!(first.strong_count(), 1);
-            let second = borrow_and_drop("b");
-            assert_eq!((first.strong_count(), second.strong_count()), (0, 1));
-            second
+    fn a_name_is_kept_only_while_it_is_held_or_last_borrowed() {
+        let held = label("held");
+        let thread = std::thread::spawn(|| {
+            for length in 1..1000 {
+                borrow(Some(&label(&"x".repeat(length))));
+                assert!(registry().names.len() < 10);
+            }
+            kept_after_a_sweep()
         });
-        assert_eq!(thread.join().unwrap().strong_count(), 0);
+        assert_eq!(thread.join().unwrap(), 2);
+        assert_eq!(kept_after_a_sweep(), 1);
+        drop(held);
+        assert_eq!(kept_after_a_sweep(), 0);
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ptr;
 
-use dispatcher_core::{ExecutorOptions, MaxWait, Options, Priority, Result, TieBreak, seconds};
+use dispatcher_core::{ExecutorOptions, Options, Priority, Result, TieBreak, seconds};
 
 use crate::clock::jd_clock;
-use crate::name::Name;
+use crate::name;
 use crate::pointers::{Growable, array, init_options, optional};
 use crate::status::{guard, invalid, jd_status};
 use crate::values::{limit_from_c, limit_to_c};
@@ -42,7 +42,7 @@ impl jd_executor_options {
         ExecutorOptions {
             capacity: limit_from_c(self.capacity),
             speed: self.speed,
-            label: Some(Name::label(id)),
+            label: Some(name::label(id)),
         }
     }
 }
@@ -66,14 +66,22 @@ pub enum jd_tie_break {
     JD_TIE_BREAK_LEAST_RECENT = 1,
 }
 
+fn tie_break_to_c(tie_break: TieBreak) -> u32 {
+    (match tie_break {
+        TieBreak::Rotation => jd_tie_break::JD_TIE_BREAK_ROTATION,
+        TieBreak::LeastRecent => jd_tie_break::JD_TIE_BREAK_LEAST_RECENT,
+    }) as u32
+}
+
 fn tie_break_from_c(value: u32) -> Result<TieBreak> {
-    match value {
-        _ if value == jd_tie_break::JD_TIE_BREAK_ROTATION as u32 => Ok(TieBreak::Rotation),
-        _ if value == jd_tie_break::JD_TIE_BREAK_LEAST_RECENT as u32 => Ok(TieBreak::LeastRecent),
-        _ => Err(invalid(format!(
-            "tie_break must be a JD_TIE_BREAK_ constant, not {value}"
-        ))),
-    }
+    [TieBreak::Rotation, TieBreak::LeastRecent]
+        .into_iter()
+        .find(|&tie_break| tie_break_to_c(tie_break) == value)
+        .ok_or_else(|| {
+            invalid(format!(
+                "tie_break must be a JD_TIE_BREAK_ constant, not {value}"
+            ))
+        })
 }
 
 /// The longest wait promised to one class of jobs.
@@ -85,39 +93,30 @@ pub struct jd_promise {
     pub seconds: f64,
 }
 
-/// Reads the `max_wait` of an options struct.
+/// Reads an array of promises, each through `class`; `None` for NULL.
 ///
 /// # Safety
 /// As for [`array`].
-pub unsafe fn max_wait_from_c(
-    promises: *const jd_promise,
+pub unsafe fn by_priority<Promise, Wait>(
+    promises: *const Promise,
     count: usize,
-) -> Result<Option<MaxWait>> {
+    class: impl Fn(&Promise) -> Result<(Priority, Wait)>,
+) -> Result<Option<BTreeMap<Priority, Wait>>> {
     // An array whose count was left at 0 goes on to the core, which refuses it.
     if promises.is_null() && count == 0 {
         return Ok(None);
     }
-    // SAFETY: the caller's promise.
-    let promises = unsafe { array(promises, count, "max_wait") }?;
-    let class =
-        |promise: &jd_promise| Ok((promise.priority, seconds(promise.seconds, "max_wait")?));
-    by_priority(promises.iter().map(class)).map(Some)
-}
-
-/// An array, unlike a map, can list a class twice.
-pub fn by_priority<T>(
-    classes: impl Iterator<Item = Result<(Priority, T)>>,
-) -> Result<BTreeMap<Priority, T>> {
     let mut waits = BTreeMap::new();
-    for class in classes {
-        let (priority, wait) = class?;
+    // SAFETY: the caller's promise.
+    for promise in unsafe { array(promises, count, "max_wait") }? {
+        let (priority, wait) = class(promise)?;
         if waits.insert(priority, wait).is_some() {
             return Err(invalid(format!(
                 "max_wait lists priority {priority} twice: give it one wait"
             )));
         }
     }
-    Ok(waits)
+    Ok(Some(waits))
 }
 
 /// How to make a dispatcher.
@@ -151,10 +150,7 @@ impl Default for jd_dispatcher_options {
         let core = Options::default();
         Self {
             size: size_of::<Self>(),
-            tie_break: match core.tie_break {
-                TieBreak::Rotation => jd_tie_break::JD_TIE_BREAK_ROTATION,
-                TieBreak::LeastRecent => jd_tie_break::JD_TIE_BREAK_LEAST_RECENT,
-            } as u32,
+            tie_break: tie_break_to_c(core.tie_break),
             max_attempts: core.max_attempts,
             max_backlog: limit_to_c(core.max_backlog),
             max_wait: ptr::null(),
@@ -170,10 +166,12 @@ impl jd_dispatcher_options {
     /// Its pointers follow the header's rules.
     #[allow(clippy::needless_update)]
     pub(crate) unsafe fn to_core(self) -> Result<Options> {
+        let class =
+            |promise: &jd_promise| Ok((promise.priority, seconds(promise.seconds, "max_wait")?));
         // SAFETY: the caller's promise.
         let (max_wait, clock) = unsafe {
             (
-                max_wait_from_c(self.max_wait, self.max_wait_count)?,
+                by_priority(self.max_wait, self.max_wait_count, class)?,
                 optional(self.clock),
             )
         };

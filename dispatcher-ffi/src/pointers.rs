@@ -68,6 +68,20 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize, argument: &str) -> Res
 }
 
 /// # Safety
+/// As for [`array`].
+pub unsafe fn optional_array<'a, T>(
+    items: *const T,
+    count: usize,
+    argument: &str,
+) -> Result<Option<&'a [T]>> {
+    if items.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: the caller's promise.
+    unsafe { array(items, count, argument) }.map(Some)
+}
+
+/// # Safety
 /// As for [`array`], and each item is NULL or a live handle.
 pub unsafe fn handles<'a, T>(
     items: *const *mut T,
@@ -158,9 +172,23 @@ struct Backed<View> {
 }
 
 /// Gives `view` to the caller. It may point into the heap memory that `storage` owns.
-pub fn export<View>(view: View, storage: impl Any) -> *mut View {
+pub fn export<View, Storage: Any>(view: View, storage: Storage) -> *mut View {
     let storage = Box::new(storage);
     Box::into_raw(Box::new(Backed { view, storage })).cast()
+}
+
+/// # Safety
+/// `view` is NULL, or came from [`export`] and lasts for `'a`.
+pub unsafe fn exported_storage<'a, View: 'a, Storage: Any>(
+    view: *const View,
+    argument: &str,
+) -> Result<&'a Storage> {
+    // SAFETY: the caller's promise; the view is the first field of a `repr(C)` struct.
+    let backed = required(unsafe { optional(view.cast::<Backed<View>>()) }, argument)?;
+    Ok(backed
+        .storage
+        .downcast_ref()
+        .expect("each view has one type of storage"))
 }
 
 /// # Safety

@@ -19,6 +19,7 @@ static struct outputs {
     jd_id_list *ids;
     jd_state *state;
     jd_stats *stats;
+    jd_simulation *simulation;
     const char *text;
     size_t size;
     int64_t job;
@@ -102,6 +103,30 @@ static void null_for_a_dispatcher(void) {
     NOT_NULL(jd_dispatcher_close(NULL), "dispatcher");
 }
 
+static void null_for_planning(void) {
+    NOT_NULL(jd_order(NULL, 1, NULL, 0, &out.jobs), "jobs");
+    NOT_NULL(jd_order(NULL, 0, NULL, 1, &out.jobs), "max_wait");
+    NOT_NULL(jd_order(NULL, 0, NULL, 0, NULL), "out");
+
+    const double column[] = {1};
+    const jd_workload workload = {column, column, NULL, 1};
+    const jd_promise promise = {0, 1};
+    NOT_NULL(jd_simulation_options_init(NULL, sizeof(jd_simulation_options)), "options");
+    NOT_NULL(jd_simulate(NULL, 1, NULL, &out.simulation), "workload");
+    NOT_NULL(jd_simulate(&(jd_workload){NULL, column, NULL, 1}, 1, NULL, &out.simulation), "arrive");
+    NOT_NULL(jd_simulate(&(jd_workload){column, NULL, NULL, 1}, 1, NULL, &out.simulation), "duration");
+    NOT_NULL(jd_simulate(&workload, 1, NULL, NULL), "out");
+    NOT_NULL(jd_executors_needed(NULL, &promise, 1, &out.size), "workload");
+    NOT_NULL(jd_executors_needed(&workload, NULL, 1, &out.size), "max_wait");
+    NOT_NULL(jd_executors_needed(&workload, &promise, 1, NULL), "out");
+
+    jd_simulation *simulation;
+    OK(jd_simulate(&workload, 1, NULL, &simulation));
+    NOT_NULL(jd_simulation_wait_percentile(NULL, 50, 0, &out.real), "simulation");
+    NOT_NULL(jd_simulation_wait_percentile(simulation, 50, 0, NULL), "out");
+    jd_simulation_free(simulation);
+}
+
 static void null_where_it_is_allowed(void) {
     OK(jd_dispatcher_dispatch_many(dispatcher, NULL, 0, JD_DEFAULT_PRIORITY));
     jd_clock_free(NULL);
@@ -112,6 +137,7 @@ static void null_where_it_is_allowed(void) {
     jd_id_list_free(NULL);
     jd_state_free(NULL);
     jd_stats_free(NULL);
+    jd_simulation_free(NULL);
 }
 
 static void bad_text(void) {
@@ -126,6 +152,7 @@ static void bad_numbers(void) {
     INVALID(jd_dispatcher_dispatch(dispatcher, 1, INT32_MAX + INT64_C(1), &out.text), "32 bits");
     INVALID(jd_dispatcher_dispatch_many(dispatcher, &out.job, 1, INT32_MIN - INT64_C(1)), "32 bits");
     INVALID(jd_dispatcher_dispatch_many(dispatcher, &out.job, (size_t)-1, 0), "negative");
+    INVALID(jd_order(&(jd_arrival){5, 0, INT64_MAX}, 1, NULL, 0, &out.jobs), "job 5: priority");
     INVALID(jd_executor_start_next_job(executor, -1, &out.lease), "timeout");
     INVALID(jd_executor_start_next_job(executor, NAN, &out.lease), "timeout");
     INVALID(jd_executor_set_capacity(executor, 0), "capacity");
@@ -214,6 +241,7 @@ int main(void) {
     run(null_for_a_clock_or_lease);
     run(null_for_an_executor);
     run(null_for_a_dispatcher);
+    run(null_for_planning);
     run(null_where_it_is_allowed);
     run(bad_text);
     run(bad_numbers);

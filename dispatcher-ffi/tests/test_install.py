@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 
 import pytest
 from c_programs import ROOT, blocks, run
@@ -53,8 +52,8 @@ def test_find_package_refuses_another_abi(prefix, project):
 @pytest.mark.parametrize("command", block("sh", "pkg-config").splitlines()[1:])
 def test_pkg_config(prefix, project, command):
     search_path = block("sh", "pkg-config").splitlines()[0]
-    script = f'PREFIX={shlex.quote(str(prefix))}\npkg-config() {{ pkgconf "$@"; }}\n{search_path}\n{command}'
-    run("bash", "-ec", script, cwd=project)
+    environment = {**os.environ, "PREFIX": str(prefix)}
+    run("sh", "-ec", f"{search_path}\n{command}", cwd=project, env=environment)
     assert run(project / "app") == block("text")
     assert needs_the_shared_library(project / "app") != ("static" in command)
 

@@ -26,6 +26,11 @@ static jd_dispatcher *dispatcher_of(const char *first, const char *second) {
     return dispatcher;
 }
 
+// Making executors is what frees the names of those that have gone.
+static void make_many_executors(void) {
+    for (int i = 0; i < 100; i++) jd_dispatcher_free(dispatcher_of("y", "z"));
+}
+
 static void handles_are_freed_in_any_order(void) {
     for (unsigned order = 0; order < 24; order++) {
         jd_clock *clock;
@@ -64,8 +69,22 @@ static void an_id_outlasts_later_dispatches(void) {
     const char *first, *second;
     OK(jd_dispatcher_dispatch(dispatcher, 1, JD_DEFAULT_PRIORITY, &first));
     OK(jd_dispatcher_dispatch(dispatcher, 2, JD_DEFAULT_PRIORITY, &second));
+    make_many_executors();
     CHECK(!strcmp(first, "café ☕") && !strcmp(second, "b"));
     jd_dispatcher_free(dispatcher);
+}
+
+static void an_id_of_any_length_comes_back_whole(void) {
+    char name[100] = "";
+    for (size_t length = 1; length < sizeof name; length++) {
+        name[length - 1] = 'x';
+        jd_dispatcher *dispatcher = dispatcher_of(name, "b");
+        const char *id;
+        OK(jd_dispatcher_dispatch(dispatcher, 1, JD_DEFAULT_PRIORITY, &id));
+        jd_dispatcher_free(dispatcher);
+        make_many_executors();
+        CHECK(!strcmp(id, name));
+    }
 }
 
 static void *remove_and_free(void *dispatcher) {
@@ -73,6 +92,7 @@ static void *remove_and_free(void *dispatcher) {
     OK(jd_dispatcher_dispatch(dispatcher, 2, JD_DEFAULT_PRIORITY, &id));
     OK(jd_dispatcher_remove_executor(dispatcher, "a"));
     jd_dispatcher_free(dispatcher);
+    make_many_executors();
     return NULL;
 }
 
@@ -100,17 +120,19 @@ static void each_thread_has_its_own_error(void) {
 
 // This runs after the main thread's thread-local storage has been destroyed.
 static void calls_work_at_exit(void) {
-    static const char *id;  // Static, since the library never frees this one.
+    const char *id;
     jd_dispatcher *dispatcher = dispatcher_of("a", "b");
     OK(jd_dispatcher_dispatch(dispatcher, 1, JD_DEFAULT_PRIORITY, &id));
     CHECK(jd_dispatcher_remove_executor(dispatcher, "c") == JD_UNKNOWN_EXECUTOR && *jd_last_error());
     jd_dispatcher_free(dispatcher);
+    make_many_executors();
     CHECK(!strcmp(id, "a"));
 }
 
 int main(void) {
     handles_are_freed_in_any_order();
     an_id_outlasts_later_dispatches();
+    an_id_of_any_length_comes_back_whole();
     an_id_outlasts_its_executor();
     each_thread_has_its_own_error();
     atexit(calls_work_at_exit);

@@ -1,5 +1,8 @@
 """Runs the C and C++ test programs, and the examples in the docs."""
 
+import json
+from itertools import chain
+
 import pytest
 from c_programs import ROOT, TESTS, blocks, build, run
 
@@ -40,3 +43,14 @@ def test_the_replayer_fails_on_a_wrong_answer(tmp_path):
     ]:
         scenario.write_text(f"scenario wrong\nadd a\n{step}\n")
         assert complaint in run(replay, scenario, expect=1)
+
+
+def test_order_gives_each_recorded_day_its_order(tmp_path):
+    order = build(TESTS / "order.c", tmp_path)
+    days = json.loads((ROOT / "python-tests/conformance/days.json").read_text())
+    assert days
+    for day in days:
+        waits, jobs = day["max_wait"], day["jobs"]
+        numbers = [len(waits), *chain(*waits.items()), len(jobs), *chain(*jobs)]
+        printed = run(order, input=" ".join(map(str, numbers)))
+        assert [int(job) for job in printed.split()] == day["order"], day["name"]

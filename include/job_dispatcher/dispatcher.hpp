@@ -67,7 +67,7 @@ public:
         auto c = detail::dispatcher_defaults();
         c.tie_break = static_cast<std::uint32_t>(options.tie_break);
         c.max_backlog = options.max_backlog;
-        c.max_wait = promises.empty() ? nullptr : promises.data();
+        c.max_wait = detail::data_or_null(promises);
         c.max_wait_count = promises.size();
         c.max_attempts = options.max_attempts;
         c.heartbeat_timeout = options.heartbeat_timeout.count();

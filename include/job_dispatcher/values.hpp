@@ -80,6 +80,11 @@ inline const char *c_str(const std::string &text, const char *what = "an executo
                                "starts with \"" + text.c_str() + "\"");
 }
 
+template <class T>
+const T *data_or_null(const std::vector<T> &items) {
+    return items.empty() ? nullptr : items.data();
+}
+
 inline std::int64_t c_priority(std::optional<Priority> priority) {
     return priority ? *priority : JD_DEFAULT_PRIORITY;
 }
