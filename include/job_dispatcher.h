@@ -111,6 +111,12 @@ typedef struct {
   double heartbeat_timeout;
   // The source of deadlines and heartbeat times. Default: NULL, which is monotonic time.
   const jd_clock *clock;
+  // Whether a job is synced to disk before the call that brings it returns. Without that, a
+  // killed process still loses nothing, but a power cut can. Default: true.
+  bool sync;
+  // The folder that keeps jobs across restarts; made if it is missing. Its unfinished jobs are
+  // placed over the executors given to jd_dispatcher_new. Default: NULL, which is no journal.
+  const char *journal;
 } jd_dispatcher_options;
 
 // A list of executors.
@@ -342,13 +348,15 @@ jd_status jd_dispatcher_get_dead_jobs(const jd_dispatcher *dispatcher,
 jd_status jd_dispatcher_stats(const jd_dispatcher *dispatcher, jd_stats **out);
 
 // Wakes every waiter; from then on, calls that change anything return JD_CLOSED. No job is charged
-// a failure. Closing again does nothing. The handle must still be freed.
+// a failure. A journal is synced and given up to its next owner. Closing again does nothing. The
+// handle must still be freed.
 jd_status jd_dispatcher_close(const jd_dispatcher *dispatcher);
 
 // Whether it has been closed.
 jd_status jd_dispatcher_is_closed(const jd_dispatcher *dispatcher, bool *out);
 
-// Frees the handle, without closing: executors and leases carry on with the jobs already accepted.
+// Frees the handle. Executors and leases carry on with the jobs already accepted, unless there is
+// a journal: then the dispatcher closes, and the journal keeps the jobs.
 void jd_dispatcher_free(jd_dispatcher *dispatcher);
 
 // Makes an executor. `id` is not empty. `options` may be NULL, for the defaults.

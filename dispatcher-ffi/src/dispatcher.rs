@@ -215,7 +215,8 @@ pub extern "C" fn jd_dispatcher_stats(
 }
 
 /// Wakes every waiter; from then on, calls that change anything return JD_CLOSED. No job is charged
-/// a failure. Closing again does nothing. The handle must still be freed.
+/// a failure. A journal is synced and given up to its next owner. Closing again does nothing. The
+/// handle must still be freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn jd_dispatcher_close(dispatcher: Option<&jd_dispatcher>) -> jd_status {
     guard(|| core(dispatcher)?.close())
@@ -230,7 +231,8 @@ pub extern "C" fn jd_dispatcher_is_closed(
     guard(|| produce(out, || Ok(core(dispatcher)?.is_closed())))
 }
 
-/// Frees the handle, without closing: executors and leases carry on with the jobs already accepted.
+/// Frees the handle. Executors and leases carry on with the jobs already accepted, unless there is
+/// a journal: then the dispatcher closes, and the journal keeps the jobs.
 #[unsafe(no_mangle)]
 pub extern "C" fn jd_dispatcher_free(dispatcher: Option<Box<jd_dispatcher>>) {
     release(dispatcher);

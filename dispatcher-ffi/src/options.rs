@@ -1,13 +1,15 @@
 //! The option structs. New fields go at the end, where they must leave no padding.
 
 use std::collections::BTreeMap;
+use std::ffi::c_char;
+use std::path::PathBuf;
 use std::ptr;
 
 use dispatcher_core::{ExecutorOptions, Options, Priority, Result, TieBreak, seconds};
 
 use crate::clock::jd_clock;
 use crate::name;
-use crate::pointers::{Growable, array, init_options, optional};
+use crate::pointers::{Growable, array, init_options, optional, text};
 use crate::status::{guard, invalid, jd_status};
 use crate::values::{limit_from_c, limit_to_c};
 
@@ -140,6 +142,12 @@ pub struct jd_dispatcher_options {
     pub heartbeat_timeout: f64,
     /// The source of deadlines and heartbeat times. Default: NULL, which is monotonic time.
     pub clock: *const jd_clock,
+    /// Whether a job is synced to disk before the call that brings it returns. Without that, a
+    /// killed process still loses nothing, but a power cut can. Default: true.
+    pub sync: bool,
+    /// The folder that keeps jobs across restarts; made if it is missing. Its unfinished jobs are
+    /// placed over the executors given to jd_dispatcher_new. Default: NULL, which is no journal.
+    pub journal: *const c_char,
 }
 
 // SAFETY: see the definition.
@@ -157,6 +165,8 @@ impl Default for jd_dispatcher_options {
             max_wait_count: 0,
             heartbeat_timeout: f64::INFINITY,
             clock: ptr::null(),
+            sync: core.sync,
+            journal: ptr::null(),
         }
     }
 }
@@ -164,7 +174,6 @@ impl Default for jd_dispatcher_options {
 impl jd_dispatcher_options {
     /// # Safety
     /// Its pointers follow the header's rules.
-    #[allow(clippy::needless_update)]
     pub(crate) unsafe fn to_core(self) -> Result<Options> {
         let class =
             |promise: &jd_promise| Ok((promise.priority, seconds(promise.seconds, "max_wait")?));
@@ -175,6 +184,8 @@ impl jd_dispatcher_options {
                 optional(self.clock),
             )
         };
+        // SAFETY: the caller's promise.
+        let journal = (!self.journal.is_null()).then(|| unsafe { text(self.journal, "journal") });
         let timeout = seconds(self.heartbeat_timeout, "heartbeat_timeout")?;
         Ok(Options {
             tie_break: tie_break_from_c(self.tie_break)?,
@@ -183,6 +194,8 @@ impl jd_dispatcher_options {
             max_attempts: self.max_attempts,
             heartbeat_timeout: self.heartbeat_timeout.is_finite().then_some(timeout),
             clock: clock.map(|clock| clock.0.clone()),
+            sync: self.sync,
+            journal: journal.transpose()?.map(PathBuf::from),
             ..Options::default()
         })
     }

@@ -171,6 +171,7 @@ static void bad_numbers(void) {
 static void bad_options(void) {
     jd_promise twice[] = {{1, 3}, {1, 4}}, negative[] = {{1, -3}};
     BAD_OPTIONS("tie_break must be a JD_TIE_BREAK_ constant, not 7", options.tie_break = 7);
+    BAD_OPTIONS("journal must be UTF-8", options.journal = "\xff");
     BAD_OPTIONS("max_attempts", options.max_attempts = 0);
     BAD_OPTIONS("heartbeat_timeout", options.heartbeat_timeout = NAN);
     BAD_OPTIONS("heartbeat_timeout", options.heartbeat_timeout = -JD_FOREVER);

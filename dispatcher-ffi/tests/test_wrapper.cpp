@@ -136,6 +136,29 @@ static void stats_name_each_count() {
     CHECK(s.accepted == 43 && s.late.empty());
 }
 
+static void a_journal_has_one_owner_and_outlives_it() {
+    jd::Options options = unlimited_backlog();
+    CHECK(options.sync);
+    options.journal = "jobs é";
+    jd::Executor worker("worker", 1);
+    std::optional<jd::Lease> running;
+    {
+        jd::JobDispatcher first({worker}, options);
+        first.dispatch_many({1, 2, 3});
+        worker.start_next_job()->complete();
+        running = worker.start_next_job();
+        THROWS(jd::JobDispatcher({}, options), jd::JournalError, "jobs é");
+    }
+    THROWS(running->complete(), jd::ClosedError, "closed");
+    options.sync = false;
+    CHECK(jd::JobDispatcher({}, options).get_backlog() == Jobs{2, 3});
+
+    options.journal = "jobs\0"s;
+    THROWS(jd::JobDispatcher({}, options), jd::InvalidArgumentError, "NUL");
+    options.journal = "";
+    THROWS(jd::JobDispatcher({}, options), jd::DispatchError, "journal");
+}
+
 static void misuse_throws() {
     jd::Executor a("a");
     jd::JobDispatcher dispatcher({a});
@@ -196,6 +219,7 @@ int main() {
     an_exception_fails_the_lease();
     silent_executors_are_reaped();
     stats_name_each_count();
+    a_journal_has_one_owner_and_outlives_it();
     misuse_throws();
     threads_run_each_job_once_while_executors_come_and_go();
 }

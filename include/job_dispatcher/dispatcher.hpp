@@ -41,6 +41,8 @@ struct Options {
     std::uint32_t max_attempts = detail::dispatcher_defaults().max_attempts;
     Seconds heartbeat_timeout{detail::dispatcher_defaults().heartbeat_timeout};
     std::optional<ManualClock> clock{};
+    std::optional<std::string> journal{};
+    bool sync = detail::dispatcher_defaults().sync;
 };
 
 // Counts at one instant. jd_stats describes each field.
@@ -53,8 +55,9 @@ struct Stats {
 // Each executor's ID and pending jobs, with the executors in the order added.
 using State = std::vector<std::pair<std::string, std::vector<JobId>>>;
 
-// Sends each job to the executor with room that would finish it first. Destroying it does not
-// close it: its executors and leases carry on with the jobs already accepted.
+// Sends each job to the executor with room that would finish it first. When it is destroyed, its
+// executors and leases carry on with the jobs already accepted, unless it has a journal: then it
+// closes, and the journal keeps the jobs.
 class JobDispatcher {
 public:
     JobDispatcher() : JobDispatcher(std::vector<Executor>()) {}
@@ -72,6 +75,8 @@ public:
         c.max_attempts = options.max_attempts;
         c.heartbeat_timeout = options.heartbeat_timeout.count();
         c.clock = options.clock ? options.clock->handle() : nullptr;
+        c.journal = options.journal ? detail::c_str(*options.journal, "a journal's path") : nullptr;
+        c.sync = options.sync;
         handle_.reset(
             detail::call<jd_dispatcher *>(jd_dispatcher_new, handles.data(), handles.size(), &c));
     }
