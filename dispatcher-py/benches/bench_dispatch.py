@@ -13,7 +13,7 @@ from job_dispatcher import Executor, JobDispatcher
 from python_dispatchers import Calls
 from side_by_side import best_seconds, print_table, ratio
 
-PAIRS = 100_000
+PAIRS = 50_000
 TARGETS = {8: 5, 1_000: 7, 10_000: 10}
 
 
@@ -75,8 +75,11 @@ def measure(case: Case, count: int) -> list[object]:
     rivals = {"ours": case.ours(ids, speeds), "peer": case.peer(ids, speeds)}
     assert answers(rivals["ours"]) == answers(rivals["peer"]), f"{case.name}: answers differ"
     trials = {name: partial(trial, calls, case.threads) for name, calls in rivals.items()}
-    ours, peer = best_seconds(trials, rounds=7).values()
-    times = (f"{seconds / PAIRS * 1e9:.0f}" for seconds in (ours, peer))
+    # The same loop over built-in functions that do next to nothing: no extension can beat it.
+    idle = Calls(abs, [(index + 1_000).bit_length for index in range(count)])
+    trials["floor"] = partial(trial, idle, case.threads)
+    ours, peer, floor = best_seconds(trials, rounds=11).values()
+    times = (f"{seconds / PAIRS * 1e9:.0f}" for seconds in (floor, ours, peer))
     target = TARGETS[count] if case.has_targets else 1
     return [case.name, f"{count:,}", *times, ratio(ours, peer, target)]
 
@@ -84,6 +87,6 @@ def measure(case: Case, count: int) -> list[object]:
 if __name__ == "__main__":
     print_table(
         "Python: ns for one execute and one dispatch",
-        ["case", "executors", "ours", "pure Python", "ratio"],
+        ["case", "executors", "empty calls", "ours", "pure Python", "ratio"],
         [measure(case, count) for case in CASES for count in TARGETS],
     )
