@@ -133,11 +133,13 @@ impl Executor {
     }
 
     /// Hands over the next job for good; `None` if nothing is pending.
-    #[inline]
+    #[inline(always)]
     pub fn execute_next_job(&self) -> Result<Option<JobId>> {
         self.0.visit(
+            #[inline(always)]
             |held| {
                 held.change(
+                    #[inline(always)]
                     |State {
                          scheduler, ledger, ..
                      },

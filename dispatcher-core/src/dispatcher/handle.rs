@@ -149,7 +149,7 @@ impl JobDispatcher {
 
     /// As [`Self::dispatch`], but returns what `read` makes of the executor. `read` runs under the
     /// dispatcher's lock: it must be brief, and must not call the dispatcher.
-    #[inline]
+    #[inline(always)]
     pub fn dispatch_then<T>(
         &self,
         job: JobId,
@@ -158,6 +158,7 @@ impl JobDispatcher {
     ) -> Result<Option<T>> {
         self.check_priority(priority)?;
         self.change(
+            #[inline(always)]
             |State {
                  scheduler, ledger, ..
              },
