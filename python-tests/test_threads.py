@@ -83,6 +83,31 @@ def test_a_waiter_learns_that_it_is_out(
         wait() if on_main_thread else threads.submit(wait).result()
 
 
+@pytest.mark.skipif(not getattr(sys, "_is_gil_enabled", lambda: True)(), reason="there is no GIL")
+@pytest.mark.parametrize(("jobs", "releases"), [(10, False), (200_000, True)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda dispatcher, jobs: dispatcher.dispatch_many(range(jobs)),
+        lambda dispatcher, jobs: dispatcher.get_state(),
+        lambda dispatcher, jobs: dispatcher.cancel(-1),
+    ],
+    ids=["dispatch_many", "get_state", "cancel"],
+)
+def test_only_long_calls_release_the_gil(dispatcher, once_inside, call, jobs, releases):
+    dispatcher.dispatch_many(range(jobs))
+    other_thread_ran = threading.Event()
+
+    def repeat():
+        for _ in range(200):
+            call(dispatcher, jobs)
+            if other_thread_ran.is_set():
+                return True
+        return False
+
+    assert once_inside(repeat, other_thread_ran.set) == releases
+
+
 def test_a_wait_lasts_its_timeout(dispatcher, executor):
     start = time.monotonic()
     assert executor.start_next_job(timeout=0.12) is None

@@ -62,6 +62,15 @@ fn detach_during(wait: &mut (dyn FnMut() + Send)) {
     }
 }
 
+impl JobDispatcher {
+    /// Runs `work`, which may visit every job and executor.
+    fn sweep<T: Send>(&self, py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
+        let stats = self.core.stats();
+        let size = stats.executors + stats.pending + stats.backlog + stats.running + stats.dead;
+        detach_if_many(py, size, work)
+    }
+}
+
 #[pymethods]
 impl JobDispatcher {
     #[new]
@@ -108,7 +117,8 @@ impl JobDispatcher {
     ///
     /// Raises `DuplicateExecutorError` if its ID is taken, or another dispatcher holds it.
     fn add_executor(&self, py: Python<'_>, executor: &Executor) -> PyResult<()> {
-        py.detach(|| self.core.add_executor(&executor.0)).or_raise()
+        let jobs = executor.0.load() + self.core.stats().backlog;
+        detach_if_many(py, jobs, || self.core.add_executor(&executor.0)).or_raise()
     }
 
     /// Remove an executor and reassign its pending jobs.
@@ -116,7 +126,7 @@ impl JobDispatcher {
     /// Raises `NoExecutorError` or `QueueFullError` if they would not fit. While it still holds
     /// leases it is draining, and keeps its ID.
     fn remove_executor(&self, py: Python<'_>, executor_id: &str) -> PyResult<()> {
-        py.detach(|| self.core.remove_executor(executor_id))
+        self.sweep(py, || self.core.remove_executor(executor_id))
             .or_raise()
     }
 
@@ -154,7 +164,7 @@ impl JobDispatcher {
     /// Return a copy of each executor's pending jobs, next first, by ID in the order added.
     fn get_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let state = PyDict::new(py);
-        for (id, jobs) in py.detach(|| self.core.get_state()) {
+        for (id, jobs) in self.sweep(py, || self.core.get_state()) {
             state.set_item(id.as_str(), jobs)?;
         }
         Ok(state)
@@ -162,7 +172,7 @@ impl JobDispatcher {
 
     /// Return a copy of the jobs that no executor has room for, next first.
     fn get_backlog(&self, py: Python<'_>) -> Vec<JobId> {
-        py.detach(|| self.core.get_backlog())
+        self.sweep(py, || self.core.get_backlog())
     }
 
     /// Return the executor with this ID, which is equal to the one that was added.
@@ -176,21 +186,21 @@ impl JobDispatcher {
         py: Python<'_>,
         #[pyo3(from_py_with = convert::job_id)] job_id: JobId,
     ) -> PyResult<usize> {
-        py.detach(|| self.core.cancel(job_id)).or_raise()
+        self.sweep(py, || self.core.cancel(job_id)).or_raise()
     }
 
     /// Move pending jobs off the backs of the fullest queues, and return how many moved.
     ///
     /// They keep their order. It stops when no job would finish sooner elsewhere.
     fn rebalance(&self, py: Python<'_>) -> PyResult<usize> {
-        py.detach(|| self.core.rebalance()).or_raise()
+        self.sweep(py, || self.core.rebalance()).or_raise()
     }
 
     /// Declare a crash. The executor is gone at once, and its jobs return.
     ///
     /// Its running jobs each count one failure. It is never refused for lack of room.
     fn fail_executor(&self, py: Python<'_>, executor_id: &str) -> PyResult<()> {
-        py.detach(|| self.core.fail_executor(executor_id))
+        self.sweep(py, || self.core.fail_executor(executor_id))
             .or_raise()
     }
 
@@ -198,14 +208,14 @@ impl JobDispatcher {
     ///
     /// Returns their IDs in the order added. Nothing calls this for you: call it now and then.
     fn reap<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let ids = py.detach(|| self.core.reap()).or_raise()?;
+        let ids = self.sweep(py, || self.core.reap()).or_raise()?;
         PyList::new(py, ids.iter().map(|id| id.as_str()))
     }
 
     /// Return the jobs that used up their attempts, in that order. `clear` then forgets them.
     #[pyo3(signature = (*, clear=false))]
     fn get_dead_jobs(&self, py: Python<'_>, clear: bool) -> PyResult<Vec<JobId>> {
-        py.detach(|| self.core.get_dead_jobs(clear)).or_raise()
+        self.sweep(py, || self.core.get_dead_jobs(clear)).or_raise()
     }
 
     /// Return the counts of jobs by state, and of late starts by class, as `Stats`.
