@@ -10,6 +10,19 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// For a lock that is taken often and held briefly. Standing back for a moment lets the holder do
+/// several calls while the state is in its cache, where taking turns would move it on every call.
+#[cold]
+pub(crate) fn lock_with_backoff<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    for pauses in [16, 32, 64, 128] {
+        (0..pauses).for_each(|_| std::hint::spin_loop());
+        if let Ok(guard) = mutex.try_lock() {
+            return guard;
+        }
+    }
+    lock(mutex)
+}
+
 /// Waits for `signal`, or for `limit` to pass. It may also return for no reason.
 pub(crate) fn wait<'a, T>(
     signal: &Condvar,

@@ -68,6 +68,17 @@ fn bad_arguments_are_named() -> Result<()> {
 }
 
 #[test]
+fn ids_of_any_length_stay_as_given() -> Result<()> {
+    let dispatcher = JobDispatcher::new(&[])?;
+    for id in (0..40).map(|length| "x".repeat(length) + "é\u{1}") {
+        dispatcher.add_executor(&Executor::new(&id)?)?;
+        assert_eq!(dispatcher.dispatch(1, None)?.unwrap().as_str(), id);
+        assert_eq!(dispatcher.get_executor(&id)?.id().to_string(), id);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_slowest_possible_executor_still_takes_jobs() -> Result<()> {
     let options = ExecutorOptions {
         speed: 5e-324,

@@ -150,9 +150,12 @@ impl Day {
 fn simulate_agrees_with_a_tick_by_tick_replay() {
     for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);
-        let jobs = rng.usize(..70);
+        let jobs = rng.usize(..100);
         let day = Day::random(&mut rng, jobs);
-        let speeds = (0..rng.usize(1..7)).map(|_| rng.choice([0.5, 1.0, 1.0, 2.0]).unwrap());
+        // Pools of one speed have a loop of their own.
+        let choices = [&[1.0][..], &[2.0], &[0.5, 1.0, 1.0, 2.0]][rng.usize(..3)];
+        let most = [4, 7, 20, 80][rng.usize(..4)];
+        let speeds = (0..rng.usize(1..most)).map(|_| choices[rng.usize(..choices.len())]);
         let speeds: Vec<_> = speeds.collect();
         let setup = Setup {
             executors: Executors::Speeds(&speeds),

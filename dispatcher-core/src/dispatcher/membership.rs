@@ -26,6 +26,7 @@ pub(super) struct Own {
 
 /// What the clones of an `Executor` share.
 #[derive(Debug)]
+#[repr(C)] // Keeps the first two fields, which every call reads, in one cache line.
 pub(super) struct Cell {
     /// The first dispatcher that it joined. Calls go straight there, without locking `own`.
     first_home: OnceLock<Arc<Shared>>,

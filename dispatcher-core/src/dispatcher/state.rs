@@ -10,7 +10,7 @@ use super::options::{Label, Options};
 use super::stats::Stats;
 use crate::error::{Result, refuse};
 use crate::scheduling::{Promises, Scheduler, Seat, Time, nanos};
-use crate::sync::{Condvar, Mutex, MutexGuard, lock};
+use crate::sync::{Condvar, Mutex, MutexGuard, lock_with_backoff};
 
 /// What the dispatcher keeps for each executor.
 #[derive(Debug)]
@@ -99,7 +99,10 @@ impl Shared {
 
     #[inline(always)]
     pub fn lock(&self) -> Locked<'_> {
-        lock(&self.state)
+        match self.state.try_lock() {
+            Ok(state) => state,
+            Err(_) => lock_with_backoff(&self.state),
+        }
     }
 
     #[inline(always)]
@@ -126,6 +129,9 @@ impl Shared {
             self.publish_durably(journal, state)?;
         } else if state.scheduler.has_wakeups() {
             Self::wake_workers(state);
+        } else {
+            // Before `outcome` moves: unlocking flushes its stores, which the move would stall on.
+            drop(state);
         }
         Ok(outcome)
     }

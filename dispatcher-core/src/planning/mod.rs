@@ -20,10 +20,13 @@
 //! # Ok::<(), dispatcher_core::Error>(())
 //! ```
 
+mod any_pool;
 mod engine;
+mod free_times;
 mod order;
 mod setup;
 mod simulation;
+mod uniform_pool;
 mod workload;
 
 pub use order::{Arrival, order};

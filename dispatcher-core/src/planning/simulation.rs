@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::engine::Engine;
+use super::engine;
 use super::setup::{Executors, Setup, Waits};
 use super::workload::{Timeline, Workload};
 use crate::error::{Result, refuse};
@@ -91,16 +91,19 @@ pub fn simulate_while(
     let first_arrival = timeline.arrive.first().copied().unwrap_or_default();
     let (mut busy, mut end, mut overflow) = (0.0, first_arrival, None);
     let mut poll = now_and_then(keep_going);
-    let ended = Engine::new(&timeline, &sizings, setup.policy)?.run(|run| {
+    let ended = engine::run(&timeline, &sizings, setup.policy, |run| {
         (start[run.job], executor[run.job]) = (run.start, run.executor);
         late[timeline.class[run.job] as usize] += u64::from(timeline.deadline(run.job) < run.start);
-        (busy, end) = (busy + (run.finish - run.start), run.finish.max(end));
+        (busy, end) = (
+            busy + (run.finish - run.start),
+            if run.finish > end { run.finish } else { end },
+        );
         if end - first_arrival == f64::INFINITY {
             overflow = Some(run.job);
             return false;
         }
         poll()
-    });
+    })?;
     if let Some(job) = overflow {
         return refuse!(
             InvalidArgument,
@@ -154,11 +157,11 @@ pub fn executors_needed_while(
         let count = enough.map_or((2 * too_few).max(1), |enough| too_few.midpoint(enough));
         let setup = setup(count);
         let mut is_late = false;
-        let engine = Engine::new(&timeline, &setup.sizings(timeline.len())?, setup.policy)?;
-        let ended = engine.run(|run| {
+        let sizings = setup.sizings(timeline.len())?;
+        let ended = engine::run(&timeline, &sizings, setup.policy, |run| {
             is_late = timeline.deadline(run.job) < run.start;
             !is_late && poll()
-        });
+        })?;
         match ended {
             Some(()) => enough = Some(count),
             None if is_late => too_few = count,

@@ -20,7 +20,8 @@ impl<J, E> Scheduler<J, E> {
                 assert!(member.queue.is_empty() && !member.running.is_empty());
                 draining += 1;
             } else {
-                assert_eq!(self.ranking.cost(seat), member.sizing.cost(member.load));
+                assert_eq!(member.cost, member.sizing.cost(member.load));
+                assert_eq!(member.cost, self.ranking.cost(seat));
                 room += member.sizing.room(member.load) as u128;
             }
         }

@@ -1,71 +1,10 @@
 //! An executor, as the scheduler sees it.
 
-use std::borrow::Borrow;
-use std::fmt;
-use std::ops::Deref;
-
-use smol_str::SmolStr;
-
+use super::executor_id::ExecutorId;
 use super::queue::Queue;
-use super::ranking::FULL;
+use super::ranking::{FULL, Repricing};
 use super::time::Time;
 use crate::error::{Result, refuse};
-
-/// An executor's name: a non-empty string without NUL. It is cheap to clone.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ExecutorId(SmolStr);
-
-impl ExecutorId {
-    /// Checks that `id` can name an executor.
-    pub fn new(id: &str) -> Result<Self> {
-        if id.is_empty() || id.contains('\0') {
-            return refuse!(
-                InvalidArgument,
-                "an executor ID must be a non-empty string without NUL, not {id:?}"
-            );
-        }
-        Ok(Self(id.into()))
-    }
-
-    /// The ID as text.
-    #[inline]
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl Deref for ExecutorId {
-    type Target = str;
-
-    #[inline]
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl Borrow<str> for ExecutorId {
-    fn borrow(&self) -> &str {
-        &self.0
-    }
-}
-
-impl PartialEq<&str> for ExecutorId {
-    fn eq(&self, other: &&str) -> bool {
-        self.0 == *other
-    }
-}
-
-impl fmt::Display for ExecutorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl fmt::Debug for ExecutorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// Where a scheduler keeps an executor. A seat is reused after its executor has gone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,7 +72,11 @@ impl Sizing {
     #[inline]
     pub(super) fn time_for(self, load: usize) -> f64 {
         // Through i64, which converts in one instruction.
-        let time = load as i64 as f64 / self.speed;
+        let load = load as i64 as f64;
+        if self.speed == 1.0 {
+            return load;
+        }
+        let time = load / self.speed;
         if time < f64::MAX { time } else { f64::MAX }
     }
 
@@ -150,24 +93,35 @@ impl Sizing {
 
 /// `data` belongs to the layer that drives the scheduler.
 #[derive(Debug)]
+#[repr(C)] // What every job touches comes first, in as few cache lines as it can.
 pub(crate) struct Member<J, E> {
     pub(super) queue: Queue<J>,
     /// Pending jobs plus running ones.
     pub(super) load: usize,
     pub(super) sizing: Sizing,
+    /// What the ranking was last told.
+    pub(super) cost: f64,
     pub(super) last_seen: Time,
     /// Workers that are blocked until it has a job.
     pub(super) waiters: u32,
     pub(super) draining: bool,
+    pub id: ExecutorId,
+    pub data: E,
     /// Keys into the lease table, in no order.
     pub(super) running: Vec<usize>,
     /// Its place in the order added, never reused.
     pub serial: u64,
-    pub id: ExecutorId,
-    pub data: E,
 }
 
 impl<J, E> Member<J, E> {
+    /// Brings `cost` up to date. The ranking must be told.
+    #[inline(always)]
+    pub(super) fn reprice(&mut self, seat: Seat) -> Repricing {
+        let new = self.sizing.cost(self.load);
+        let old = std::mem::replace(&mut self.cost, new);
+        Repricing { seat, old, new }
+    }
+
     pub fn load(&self) -> usize {
         self.load
     }

@@ -4,6 +4,8 @@
 //! one bit, and a search follows the masks without comparing costs. Memory is linear whatever the
 //! costs are.
 
+use wide::f64x8;
+
 const FAN_OUT: usize = 16;
 
 #[derive(Debug, Clone)]
@@ -28,16 +30,16 @@ impl Node {
         node
     }
 
-    /// Written as whole-array steps without branches, which the compiler turns into SIMD.
     #[inline]
     fn rescan(&mut self) {
+        let halves = self.costs.as_chunks().0;
+        let (low, high) = (f64x8::from_array(halves[0]), f64x8::from_array(halves[1]));
         let lower = |a: f64, b: f64| if a < b { a } else { b };
-        let c = &self.costs;
-        let eight: [f64; 8] = std::array::from_fn(|i| lower(c[i], c[i + 8]));
+        let eight = low.fast_min(high).to_array();
         let four: [f64; 4] = std::array::from_fn(|i| lower(eight[i], eight[i + 4]));
-        let min = lower(lower(four[0], four[2]), lower(four[1], four[3]));
-        self.ties = (0..FAN_OUT).fold(0, |ties, i| ties | u32::from(c[i] == min) << i);
-        self.min = min;
+        self.min = lower(lower(four[0], four[2]), lower(four[1], four[3]));
+        let ties = |half: f64x8| half.simd_eq(f64x8::splat(self.min)).to_bitmask();
+        self.ties = ties(low) | ties(high) << 8;
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod ahead;
 mod departures;
+mod executor_id;
 mod invariants;
 mod leases;
 mod member;
@@ -17,12 +18,12 @@ mod scheduler;
 mod steps;
 mod time;
 
+pub use executor_id::ExecutorId;
 pub(crate) use leases::LeaseId;
-pub use member::ExecutorId;
 pub(crate) use member::{Member, Seat, Sizing};
 pub use promises::{MaxWait, Priority};
 pub(crate) use promises::{Promises, Terms};
-pub(crate) use queue::{Job, Queue};
+pub(crate) use queue::{EMPTY, Job, Queue, next_lane};
 pub use ranking::TieBreak;
 pub(crate) use scheduler::Scheduler;
 pub use time::seconds;

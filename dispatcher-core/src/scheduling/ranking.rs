@@ -65,6 +65,14 @@ struct Place {
     position: u32,
 }
 
+/// An executor's cost, before and after its load or sizing changed.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Repricing {
+    pub seat: Seat,
+    pub old: f64,
+    pub new: f64,
+}
+
 #[derive(Debug)]
 pub(super) struct Ranking {
     tie_break: TieBreak,
@@ -73,9 +81,11 @@ pub(super) struct Ranking {
     places: Vec<Place>,
     /// The position in `ADDED` from which `Rotation` searches.
     turn: usize,
+    /// Where the last job was placed, if `turn` has yet to follow it there.
+    last_placed: Option<Seat>,
     /// The latest change of cost, which its line has not been told. In steady work the executor
     /// that finishes a job takes the next, which restores its cost, and no tree is updated.
-    unfiled: Option<(Seat, f64)>,
+    unfiled: Option<Repricing>,
 }
 
 impl Ranking {
@@ -89,6 +99,7 @@ impl Ranking {
             lines: [line(), line()],
             places: Vec::new(),
             turn: 0,
+            last_placed: None,
             unfiled: None,
         }
     }
@@ -101,18 +112,23 @@ impl Ranking {
     }
 
     pub fn remove(&mut self, seat: Seat) {
-        self.unfiled.take_if(|(unfiled, _)| *unfiled == seat);
+        self.unfiled.take_if(|unfiled| unfiled.seat == seat);
+        self.update_turn();
         let (line, position) = self.locate(seat);
         line.seats[position] = None;
         line.costs.set(position, FULL);
     }
 
     #[inline(always)]
-    pub fn set_cost(&mut self, seat: Seat, cost: f64) {
-        if let Some((earlier, its_cost)) = self.unfiled.replace((seat, cost))
-            && earlier != seat
-        {
-            self.file(earlier, its_cost);
+    pub fn reprice(&mut self, change: Repricing) {
+        match &mut self.unfiled {
+            Some(unfiled) if unfiled.seat != change.seat => {
+                self.file();
+                self.unfiled = Some(change);
+            }
+            Some(unfiled) if unfiled.old == change.new => self.unfiled = None,
+            Some(unfiled) => unfiled.new = change.new,
+            None => self.unfiled = Some(change),
         }
     }
 
@@ -120,9 +136,8 @@ impl Ranking {
     #[inline(always)]
     pub fn best(&mut self) -> Option<Seat> {
         match self.unfiled {
-            Some((seat, cost))
-                if cost < self.lines[ADDED].costs.min()
-                    && cost < self.lines[PLACED].costs.min() =>
+            Some(Repricing { seat, new, .. })
+                if new < self.lines[ADDED].costs.min() && new < self.lines[PLACED].costs.min() =>
             {
                 Some(seat)
             }
@@ -130,15 +145,15 @@ impl Ranking {
         }
     }
 
-    /// Records that a job was placed on `seat`, whose cost is now `cost`.
+    /// Records that a job was placed on an executor.
     #[inline(always)]
-    pub fn placed(&mut self, seat: Seat, cost: f64) {
+    pub fn placed(&mut self, change: Repricing) {
         match self.tie_break {
             TieBreak::Rotation => {
-                self.turn = self.places[seat.index()].position as usize + 1;
-                self.set_cost(seat, cost);
+                self.last_placed = Some(change.seat);
+                self.reprice(change);
             }
-            TieBreak::LeastRecent => self.move_to_back(seat, cost),
+            TieBreak::LeastRecent => self.move_to_back(change.seat, change.new),
         }
     }
 
@@ -148,15 +163,14 @@ impl Ranking {
         let (line, position) = (&self.lines[place.line as usize], place.position as usize);
         assert_eq!(line.seats[position], Some(seat));
         match self.unfiled {
-            Some((unfiled, cost)) if unfiled == seat => cost,
+            Some(unfiled) if unfiled.seat == seat => unfiled.new,
             _ => line.costs.get(position),
         }
     }
 
     fn search(&mut self) -> Option<Seat> {
-        if let Some((seat, cost)) = self.unfiled.take() {
-            self.file(seat, cost);
-        }
+        self.file();
+        self.update_turn();
         let [added, placed] = &self.lines;
         if placed.costs.min() < added.costs.min() {
             placed.seats[placed.costs.first_min()]
@@ -176,11 +190,17 @@ impl Ranking {
         )
     }
 
+    fn file(&mut self) {
+        if let Some(Repricing { seat, new, .. }) = self.unfiled.take() {
+            let (line, position) = self.locate(seat);
+            line.costs.set(position, new);
+        }
+    }
+
     #[inline(always)]
-    fn file(&mut self, seat: Seat, cost: f64) {
-        let (line, position) = self.locate(seat);
-        if line.costs.get(position) != cost {
-            line.costs.set(position, cost);
+    fn update_turn(&mut self) {
+        if let Some(seat) = self.last_placed.take() {
+            self.turn = self.places[seat.index()].position as usize + 1;
         }
     }
 

@@ -21,12 +21,11 @@ impl<J, E> Scheduler<J, E> {
         while let Some((level, serial, giver)) = givers.pop()
             && let Some(taker) = self.ranking.best()
         {
-            let member = self.member(taker);
-            if member.sizing.cost(member.load) >= f64::from_bits(level) {
+            if self.member(taker).cost >= f64::from_bits(level) {
                 break;
             }
-            let cost = self.take_room(taker);
-            self.ranking.placed(taker, cost);
+            let change = self.take_room(taker);
+            self.ranking.placed(change);
             takers.push(taker);
 
             self.free_room(giver, 1);

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use slab::Slab;
 
+use super::executor_id::ExecutorId;
 use super::leases::Loan;
-use super::member::{ExecutorId, Member, Seat, Sizing};
+use super::member::{Member, Seat, Sizing};
 use super::promises::Priority;
 use super::queue::{Job, Queue};
-use super::ranking::{Ranking, TieBreak};
+use super::ranking::{Ranking, Repricing, TieBreak};
 use super::time::Time;
 use crate::error::{Result, refuse};
 
@@ -134,6 +135,7 @@ impl<J, E> Scheduler<J, E> {
             queue,
             load,
             sizing,
+            cost: sizing.cost(load),
             last_seen: now,
             waiters: 0,
             draining: false,
@@ -162,7 +164,7 @@ impl<J, E> Scheduler<J, E> {
         if !member.draining {
             self.room -= before.room(member.load) as u128;
             self.room += sizing.room(member.load) as u128;
-            self.ranking.set_cost(seat, sizing.cost(member.load));
+            self.ranking.reprice(member.reprice(seat));
             self.place_backlog(now);
         }
     }
@@ -218,25 +220,25 @@ impl<J, E> Scheduler<J, E> {
     #[inline(always)]
     pub fn bind(&mut self) -> Option<Seat> {
         let seat = self.ranking.best()?;
-        let cost = self.take_room(seat);
-        self.ranking.placed(seat, cost);
+        let change = self.take_room(seat);
+        self.ranking.placed(change);
         Some(seat)
     }
 
     /// Gives a job to an executor that has room. It is not a placement.
     pub fn assign(&mut self, seat: Seat, job: Job<J>) {
-        let cost = self.take_room(seat);
+        let change = self.take_room(seat);
         self.enqueue(seat, job);
-        self.ranking.set_cost(seat, cost);
+        self.ranking.reprice(change);
     }
 
-    /// Adds one to the load of an executor that has room, and returns its new cost.
+    /// Adds one to the load of an executor that has room. The ranking must be told.
     #[inline(always)]
-    pub(super) fn take_room(&mut self, seat: Seat) -> f64 {
+    pub(super) fn take_room(&mut self, seat: Seat) -> Repricing {
         let member = &mut self.members[seat.index()];
         member.load += 1;
         self.room -= 1;
-        member.sizing.cost(member.load)
+        member.reprice(seat)
     }
 
     /// Takes `count` off an executor's load. The caller then places the backlog.
@@ -246,7 +248,7 @@ impl<J, E> Scheduler<J, E> {
         member.load -= count;
         if !member.draining {
             self.room += member.sizing.room(member.load).min(count) as u128;
-            self.ranking.set_cost(seat, member.sizing.cost(member.load));
+            self.ranking.reprice(member.reprice(seat));
         }
     }
 

@@ -6,7 +6,7 @@ use super::{End, KEPT_CAPACITY};
 use crate::scheduling::Time;
 
 /// The front of a lane that has no job.
-pub(super) const EMPTY: Time = Time::MAX;
+pub(crate) const EMPTY: Time = Time::MAX;
 
 /// New jobs have the latest deadline, and cost O(1) in `run`. Only a job that belongs in the
 /// middle, such as one from a removed executor, pays O(log n) in `inserts`.
@@ -18,6 +18,8 @@ pub(super) struct Lane<J> {
     /// with one of these.
     inserts: BTreeMap<(Time, i64), J>,
     inserted: i64,
+    /// No job that has been here had a later deadline.
+    latest: Time,
 }
 
 impl<J> Lane<J> {
@@ -26,11 +28,22 @@ impl<J> Lane<J> {
             run: VecDeque::new(),
             inserts: BTreeMap::new(),
             inserted: 0,
+            latest: Time::MIN,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, deadline: Time, job: J, end: End) {
+        if end == End::Back && self.latest <= deadline && self.inserts.is_empty() {
+            self.latest = deadline;
+            return self.run.push_back((deadline, job));
+        }
+        self.insert_anywhere(deadline, job, end);
+    }
+
+    #[inline(never)]
+    fn insert_anywhere(&mut self, deadline: Time, job: J, end: End) {
+        self.latest = self.latest.max(deadline);
         let (run, inserts) = (&mut self.run, &mut self.inserts);
         match end {
             End::Back
@@ -60,25 +73,35 @@ impl<J> Lane<J> {
         self.run.front().map_or(EMPTY, |first| first.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn front(&self) -> Time {
+        if self.inserts.is_empty() {
+            return self.run_front();
+        }
         let inserted = self.inserts.first_key_value().map_or(EMPTY, |(k, _)| k.0);
         self.run_front().min(inserted)
     }
 
-    #[inline]
-    pub fn pop(&mut self) -> Option<J> {
-        let run_front = (self.run_front(), 0);
-        if let Some(first) = self.inserts.first_entry()
-            && *first.key() < run_front
+    /// There must be a job.
+    #[inline(always)]
+    pub fn pop(&mut self) -> J {
+        if !self.inserts.is_empty()
+            && let Some(job) = self.pop_inserted()
         {
-            return Some(first.remove());
+            return job;
         }
-        let (_, job) = self.run.pop_front()?;
-        if self.run.is_empty() && self.run.capacity() > KEPT_CAPACITY {
+        let (_, job) = self.run.pop_front().expect("the queue counts its jobs");
+        if self.run.capacity() > KEPT_CAPACITY && self.run.is_empty() {
             self.run = VecDeque::new();
         }
-        Some(job)
+        job
+    }
+
+    #[inline(never)]
+    fn pop_inserted(&mut self) -> Option<J> {
+        let run_front = (self.run_front(), 0);
+        let first = self.inserts.first_entry()?;
+        (*first.key() < run_front).then(|| first.remove())
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&J) -> bool) {
@@ -95,6 +118,7 @@ impl<J> Lane<J> {
                 .map(|(key, job)| (*key, view(job)))
                 .collect(),
             inserted: self.inserted,
+            latest: self.latest,
         }
     }
 }

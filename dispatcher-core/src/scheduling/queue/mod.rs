@@ -6,8 +6,10 @@ mod timed;
 
 use super::promises::{Priority, Terms};
 use super::time::{NEVER, Time};
+pub(crate) use lane::EMPTY;
 use strict::StrictLanes;
 use timed::TimedLanes;
+pub(crate) use timed::next_lane;
 
 /// An emptied lane keeps a buffer of up to this many jobs; a burst's memory is given back.
 const KEPT_CAPACITY: usize = 4096;
@@ -99,13 +101,10 @@ impl<J> Queue<J> {
     #[inline(always)]
     pub fn pop(&mut self, now: Time) -> Option<Job<J>> {
         self.len = self.len.checked_sub(1)?;
-        match &mut self.lanes {
-            Lanes::Strict(lanes) => {
-                let (priority, payload) = lanes.pop()?;
-                Some(Job::new(payload, priority, NEVER))
-            }
+        Some(match &mut self.lanes {
+            Lanes::Strict(lanes) => lanes.pop(),
             Lanes::Timed(lanes) => lanes.pop(now),
-        }
+        })
     }
 
     /// Takes every job, in the order they would leave if the clock stood still.
@@ -151,7 +150,7 @@ impl<J> Queue<J> {
             Lanes::Strict(lanes) => listed.extend(lanes.iter().map(view)),
             Lanes::Timed(lanes) => {
                 let mut copy = lanes.map(view);
-                listed.extend(std::iter::from_fn(|| Some(copy.pop(now)?.payload)));
+                listed.extend((0..self.len).map(|_| copy.pop(now).payload));
             }
         }
         listed

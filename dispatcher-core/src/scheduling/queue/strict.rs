@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 
-use super::{End, KEPT_CAPACITY};
-use crate::scheduling::Priority;
+use super::{End, Job, KEPT_CAPACITY};
+use crate::scheduling::{NEVER, Priority};
 
 /// The most important lane is kept inline, so that a queue of one class never touches the map.
 #[derive(Debug, Clone)]
@@ -50,13 +50,15 @@ impl<J> StrictLanes<J> {
         &mut self.top
     }
 
+    /// There must be a job.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<(Priority, J)> {
-        let next = (self.top_priority, self.top.pop_front()?);
+    pub fn pop(&mut self) -> Job<J> {
+        let payload = self.top.pop_front().expect("the queue counts its jobs");
+        let priority = self.top_priority;
         if self.top.is_empty() && (!self.rest.is_empty() || self.top.capacity() > KEPT_CAPACITY) {
             self.promote();
         }
-        Some(next)
+        Job::new(payload, priority, NEVER)
     }
 
     #[inline(never)]
