@@ -5,77 +5,14 @@
 
 use slab::Slab;
 
+use super::record::{Record, Stage};
 use super::{Bytes, Log, Store, Write, log::Turn};
 use crate::JobId;
 use crate::error::{Result, refuse};
-use crate::scheduling::{NEVER, Terms, Time};
+use crate::scheduling::{Terms, Time};
 
 /// Names a job's record.
 pub(crate) type Slot = u32;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stage {
-    Waiting = 0,
-    Running = 1,
-    Dead = 2,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Record {
-    /// Grows with each acceptance and each death.
-    order: u64,
-    pub id: JobId,
-    /// The deadline is on the dispatcher's clock.
-    pub terms: Terms,
-    pub failures: u32,
-    pub stage: Stage,
-}
-
-/// The stored form of a deadline that never comes.
-const NO_DEADLINE: i64 = i64::MAX;
-
-impl Record {
-    fn encode(&self, epoch: Time) -> [u8; 33] {
-        let deadline = match self.terms.deadline {
-            NEVER => NO_DEADLINE,
-            deadline => deadline.saturating_add(epoch),
-        };
-        let mut bytes = [0; 33];
-        bytes[..8].copy_from_slice(&self.order.to_be_bytes());
-        bytes[8..16].copy_from_slice(&self.id.to_be_bytes());
-        bytes[16..24].copy_from_slice(&deadline.to_be_bytes());
-        bytes[24..28].copy_from_slice(&self.terms.priority.to_be_bytes());
-        bytes[28..32].copy_from_slice(&self.failures.to_be_bytes());
-        bytes[32] = self.stage as u8;
-        bytes
-    }
-
-    fn decode(bytes: &[u8], epoch: Time) -> Option<Self> {
-        let (order, bytes) = bytes.split_first_chunk()?;
-        let (id, bytes) = bytes.split_first_chunk()?;
-        let (deadline, bytes) = bytes.split_first_chunk()?;
-        let (priority, bytes) = bytes.split_first_chunk()?;
-        let (failures, stage) = bytes.split_first_chunk()?;
-        Some(Self {
-            order: u64::from_be_bytes(*order),
-            id: i64::from_be_bytes(*id),
-            terms: Terms {
-                priority: i32::from_be_bytes(*priority),
-                deadline: match i64::from_be_bytes(*deadline) {
-                    NO_DEADLINE => NEVER,
-                    deadline => deadline.saturating_sub(epoch).min(NEVER),
-                },
-            },
-            failures: u32::from_be_bytes(*failures),
-            stage: match stage {
-                [0] => Stage::Waiting,
-                [1] => Stage::Running,
-                [2] => Stage::Dead,
-                _ => return None,
-            },
-        })
-    }
-}
 
 /// What a journal held when it was opened, in order.
 pub(crate) type Restored = Vec<(Slot, Record)>;
@@ -84,7 +21,7 @@ pub(crate) type Restored = Vec<(Slot, Record)>;
 #[derive(Debug)]
 pub(crate) struct Recorder {
     records: Slab<Record>,
-    next_order: u64,
+    next_order: i64,
     /// When the dispatcher's clock stood at 0, in the stored deadlines' terms.
     epoch: Time,
     syncs_accepts: bool,
@@ -169,7 +106,7 @@ impl Recorder {
         (!self.writes.is_empty()).then(|| log.queue(&mut self.writes, sync))
     }
 
-    fn take_order(&mut self) -> u64 {
+    fn take_order(&mut self) -> i64 {
         self.next_order += 1;
         self.next_order - 1
     }
@@ -178,7 +115,7 @@ impl Recorder {
         let record = self.records.get(slot as usize);
         self.writes.push(Write {
             key: Bytes::from(slot.to_be_bytes()),
-            value: record.map(|record| Bytes::from(record.encode(self.epoch))),
+            value: record.map(|record| record.encode(self.epoch)),
         });
     }
 }

@@ -33,7 +33,8 @@ struct Queue {
 pub(crate) struct Log {
     /// `None` only while it is dropped.
     store: Option<Box<dyn Store>>,
-    owner_pid: u32,
+    /// Much cheaper than asking for the process ID on every call.
+    forks: forkguard::Guard,
     queue: Mutex<Queue>,
     writer_left: Condvar,
 }
@@ -42,7 +43,7 @@ impl Log {
     pub fn new(store: Box<dyn Store>) -> Self {
         Self {
             store: Some(store),
-            owner_pid: std::process::id(),
+            forks: forkguard::new(),
             queue: Mutex::new(Queue::default()),
             writer_left: Condvar::new(),
         }
@@ -55,16 +56,15 @@ impl Log {
     /// Whether this process is a fork of the owner. It must then leave the store alone, and also
     /// the locks, which threads that it lacks may hold.
     pub fn is_inherited(&self) -> bool {
-        std::process::id() != self.owner_pid
+        self.forks.clone().detected_fork()
     }
 
     pub fn check_owner(&self) -> Result<()> {
         if self.is_inherited() {
             return refuse!(
                 Journal,
-                "the journal belongs to process {}, from which this one was forked: use it \
-                 there, or open another journal here",
-                self.owner_pid
+                "the journal belongs to the process that this one was forked from: use it there, \
+                 or open another journal here"
             );
         }
         Ok(())

@@ -7,13 +7,15 @@
 mod disk;
 mod jobs;
 mod log;
+mod record;
 mod results;
 
 use std::fmt::Debug;
 use std::path::Path;
 
-pub(crate) use jobs::{Recorder, Restored, Slot, Stage};
+pub(crate) use jobs::{Recorder, Restored, Slot};
 pub(crate) use log::Log;
+pub(crate) use record::Stage;
 pub use results::ResultJournal;
 
 use crate::error::Result;

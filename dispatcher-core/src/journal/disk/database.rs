@@ -18,13 +18,20 @@ const FIRST_CALLERS_KEY: [u8; 2] = [0, 0];
 
 /// A commit that comes this long after the last sync is synced, though its caller did not ask.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
-const MEMTABLE_BYTES: u64 = 8 << 20;
+/// A larger one falls out of the CPU's cache, and a smaller one is flushed too often.
+const MEMTABLE_BYTES: u64 = 4 << 20;
 const CACHE_BYTES: u64 = 8 << 20;
 
 pub(super) struct Database {
     entries: Keyspace,
     database: fjall::Database,
-    last_sync: Mutex<(Checkpoint, Instant)>,
+    progress: Mutex<Progress>,
+}
+
+struct Progress {
+    checkpoint: Checkpoint,
+    synced_at: Instant,
+    bytes_since_flush_check: u64,
 }
 
 impl Database {
@@ -45,34 +52,57 @@ impl Database {
         Ok(Self {
             entries,
             database,
-            last_sync: Mutex::new((checkpoint, Instant::now())),
+            progress: Mutex::new(Progress {
+                checkpoint,
+                synced_at: Instant::now(),
+                bytes_since_flush_check: u64::MAX,
+            }),
         })
     }
 
-    pub fn commit(&self, writes: Vec<Write>, sync: bool) -> io::Result<()> {
+    pub fn commit(&self, mut writes: Vec<Write>, sync: bool) -> io::Result<()> {
         if writes.is_empty() {
             return Ok(());
         }
-        self.wait_for_flushes()?;
-        let mut batch = self.database.batch();
+        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        if progress.bytes_since_flush_check > MEMTABLE_BYTES / 64 {
+            progress.bytes_since_flush_check = 0;
+            self.wait_for_flushes()?;
+        }
+        let length = |w: &Write| w.key.len() + w.value.as_ref().map_or(0, |value| value.len());
+        progress.bytes_since_flush_check += writes.iter().map(length).sum::<usize>() as u64;
+
+        if !sync && progress.synced_at.elapsed() < SYNC_INTERVAL {
+            return self.write(writes, PersistMode::Buffer).map_err(cause);
+        }
+        writes.push(Write {
+            key: SYNC_NUMBER_KEY.into(),
+            value: Some(progress.checkpoint.next().to_be_bytes().into()),
+        });
+        self.write(writes, PersistMode::SyncData).map_err(cause)?;
+        progress.synced_at = Instant::now();
+        progress.checkpoint.advance()
+    }
+
+    fn write(&self, mut writes: Vec<Write>, mode: PersistMode) -> fjall::Result<()> {
+        // Most starts and ends come alone, and are cheaper without a batch.
+        if writes.len() == 1
+            && mode == PersistMode::Buffer
+            && let Some(Write { key, value }) = writes.pop()
+        {
+            return match value {
+                Some(value) => self.entries.insert(key, value),
+                None => self.entries.remove(key),
+            };
+        }
+        let mut batch = self.database.batch().durability(Some(mode));
         for Write { key, value } in writes {
             match value {
                 Some(value) => batch.insert(&self.entries, key, value),
                 None => batch.remove(&self.entries, key),
             }
         }
-        let last_sync = self.last_sync.lock();
-        let (checkpoint, synced_at) = &mut *last_sync.unwrap_or_else(PoisonError::into_inner);
-        if !sync && synced_at.elapsed() < SYNC_INTERVAL {
-            let batch = batch.durability(Some(PersistMode::Buffer));
-            return batch.commit().map_err(cause);
-        }
-        let number = checkpoint.next().to_be_bytes();
-        batch.insert(&self.entries, SYNC_NUMBER_KEY, number);
-        let batch = batch.durability(Some(PersistMode::SyncData));
-        batch.commit().map_err(cause)?;
-        *synced_at = Instant::now();
-        checkpoint.advance()
+        batch.commit()
     }
 
     /// fjall makes a writer wait when flushes fall behind, and waits for ever if they then fail, as
