@@ -1,13 +1,18 @@
 .PHONY: lint-rust test-rust conformance-rust bench-rust
 
+# The core under the schedule explorer, which also shows that it builds without the journal.
+EXPLORED := -p dispatcher-core --no-default-features --features shuttle
+
 lint: lint-rust
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked $(EXPLORED) --all-targets -- -D warnings
 
 test: test-rust
 test-rust:
 	cargo test --locked -p dispatcher-core
+	cargo test --locked $(EXPLORED) --lib schedules
 
 conformance: conformance-rust
 conformance-rust:

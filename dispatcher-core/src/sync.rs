@@ -1,8 +1,12 @@
 //! The locks that the thread-safe layers use.
 
 use std::sync::PoisonError;
+#[cfg(not(all(test, feature = "shuttle")))]
 pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
+
+#[cfg(all(test, feature = "shuttle"))]
+pub(crate) use shuttle::sync::{Condvar, Mutex, MutexGuard};
 
 /// Ignores poisoning: handles must still be usable, and droppable, after a caller's panic.
 #[inline]

@@ -11,6 +11,8 @@ mod lease;
 mod ledger;
 mod membership;
 mod options;
+#[cfg(all(test, feature = "shuttle"))]
+mod schedules;
 mod state;
 mod stats;
 

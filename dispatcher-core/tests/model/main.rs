@@ -1,6 +1,8 @@
 //! Seeded random steps, taken by the dispatcher and by a naive model, which must always agree.
 
 mod naive;
+#[cfg(feature = "journal")]
+mod reopening;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -89,11 +91,28 @@ fn compare(seed: u64, names: usize, steps: usize, list_every: usize) {
     let mut rng = Rng::with_seed(seed);
     let options = parse_options(&random_options(&mut rng));
     let (mut real, mut model) = (Scenario::new(&options), Model::new(&options));
+    let run = format!("seed {seed}");
+    take_steps(
+        &mut rng,
+        &mut real,
+        &mut model,
+        &run,
+        [names, steps, list_every],
+    );
+}
+
+fn take_steps(
+    rng: &mut Rng,
+    real: &mut Scenario,
+    model: &mut Model,
+    run: &str,
+    [names, steps, list_every]: [usize; 3],
+) {
     for number in 0..steps {
-        let Some((step, expected)) = random_step(&mut rng, &mut model, names) else {
+        let Some((step, expected)) = random_step(rng, model, names) else {
             continue;
         };
-        let context = format!("seed {seed}, step {number}: {step}");
+        let context = format!("{run}, step {number}: {step}");
         assert_eq!(real.step(&step), expected, "{context}");
         real.dispatcher.check_invariants();
         // Listing is the slow part, so larger runs do it less often.

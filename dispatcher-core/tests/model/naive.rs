@@ -12,6 +12,7 @@ struct Job {
     priority: i32,
     deadline: u64,
     failures: u32,
+    accepted: usize,
 }
 
 struct Worker {
@@ -104,6 +105,7 @@ impl Model {
             priority,
             deadline,
             failures: 0,
+            accepted: self.tick(),
         })
     }
 
@@ -224,6 +226,20 @@ impl Model {
             returning.extend(leaving_order(&worker.queue, self.now));
         }
         self.give_back(returning)
+    }
+
+    /// Only the jobs survive. A kill charges the running ones.
+    #[cfg_attr(not(feature = "journal"), expect(dead_code))]
+    pub fn reopen(&mut self, killed: bool) {
+        let mut jobs: Vec<_> = self.backlog.drain(..).map(|job| (job, false)).collect();
+        for worker in self.workers.drain(..) {
+            jobs.extend(worker.queue.iter().map(|&job| (job, false)));
+            jobs.extend(worker.running.iter().map(|&(_, job)| (job, killed)));
+        }
+        jobs.sort_by_key(|(job, _)| job.accepted);
+        let charge = |(job, charged)| if charged { self.charge(job) } else { Some(job) };
+        self.backlog = jobs.into_iter().filter_map(charge).collect();
+        (self.turn, self.leases) = (0, 0);
     }
 
     pub fn reap(&mut self) -> Answer {
