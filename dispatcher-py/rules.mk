@@ -1,4 +1,4 @@
-.PHONY: develop lint-python test-python conformance-python bench-python run-python
+.PHONY: develop lint-python test-python conformance-python bench-python run-python faults
 
 # `make develop PROFILE=dev` builds sooner, and runs slower.
 PROFILE ?= release
@@ -22,6 +22,10 @@ lint-python: $(TOOLS)
 test: test-python
 test-python: develop
 	$(BIN)/pytest
+
+# The journal's long tests at full size: 200 kills, and ten million jobs.
+faults: develop
+	FAULTS=full $(BIN)/pytest --timeout=1800 --capture=no python-tests/journal
 
 conformance: conformance-python
 conformance-python: develop

@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 
 import honker
-from job_dispatcher import Executor, JobDispatcher
 from persistqueue import SQLiteAckQueue
+
+from job_dispatcher import Executor, JobDispatcher
 from side_by_side import best_seconds, print_table, ratio
 
 BATCH = 1_000
