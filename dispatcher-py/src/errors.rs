@@ -12,6 +12,10 @@ import_exception!(job_dispatcher.errors, DuplicateExecutorError);
 import_exception!(job_dispatcher.errors, StaleLeaseError);
 import_exception!(job_dispatcher.errors, ClosedError);
 import_exception!(job_dispatcher.errors, JournalError);
+import_exception!(job_dispatcher.errors, ExecutorCrashedError);
+import_exception!(job_dispatcher.errors, ExecutorStartError);
+import_exception!(job_dispatcher.errors, JobTimeoutError);
+import_exception!(concurrent.futures, CancelledError);
 
 /// The exception for a refusal.
 #[cold]

@@ -11,6 +11,7 @@ mod convert;
 mod dispatcher;
 mod errors;
 mod planning;
+mod pool;
 mod signals;
 
 /// The compiled part of `job_dispatcher`. Import its names from there.
@@ -21,6 +22,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::planning::{Outcome, count_executors, order};
+
+    #[pymodule_export]
+    use crate::pool::{
+        Engine, FutureBase, Line, Submitter, Worker, channel_sizes, die_with_parent, note_fork,
+    };
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]

@@ -42,3 +42,26 @@ pub enum Failure<E> {
         cause: Arc<E>,
     },
 }
+
+impl<E> Failure<E> {
+    /// The same failure, with what `convert` makes of the job's own error.
+    pub fn map<T>(&self, convert: impl FnOnce(&E) -> T) -> Failure<T> {
+        match self {
+            Self::Error(error) => Failure::Error(convert(error)),
+            Self::Crashed { executor, how } => Failure::Crashed {
+                executor: executor.clone(),
+                how: how.clone(),
+            },
+            Self::TimedOut { executor, limit } => Failure::TimedOut {
+                executor: executor.clone(),
+                limit: *limit,
+            },
+            Self::Cancelled => Failure::Cancelled,
+            Self::NoExecutor => Failure::NoExecutor,
+            Self::CannotStart { executor, cause } => Failure::CannotStart {
+                executor: executor.clone(),
+                cause: Arc::new(convert(cause)),
+            },
+        }
+    }
+}

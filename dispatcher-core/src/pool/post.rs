@@ -117,6 +117,7 @@ impl<B: Backend> Post<B> {
                     return Next::Run(state.begin(self.key, key, now));
                 }
             }
+            state.unseat(self.key, now);
             Next::Leave
         })
     }

@@ -2,11 +2,20 @@
 
 from ._native import Executor, JobDispatcher, Lease, ManualClock, __version__, order
 from ._planning import Simulation, executors_needed, simulate
-from ._stats import Stats
+from ._pool.base import Pool
+from ._pool.future import Future
+from ._pool.identity import current_executor
+from ._pool.processes import ProcessPool
+from ._pool.threads import ThreadPool
+from ._pool.view import PoolView
+from ._stats import PoolStats, Stats
 from .errors import (
     ClosedError,
     DispatchError,
     DuplicateExecutorError,
+    ExecutorCrashedError,
+    ExecutorStartError,
+    JobTimeoutError,
     JournalError,
     NoExecutorError,
     QueueFullError,
@@ -19,17 +28,27 @@ __all__ = [
     "DispatchError",
     "DuplicateExecutorError",
     "Executor",
+    "ExecutorCrashedError",
+    "ExecutorStartError",
+    "Future",
     "JobDispatcher",
+    "JobTimeoutError",
     "JournalError",
     "Lease",
     "ManualClock",
     "NoExecutorError",
+    "Pool",
+    "PoolStats",
+    "PoolView",
+    "ProcessPool",
     "QueueFullError",
     "Simulation",
     "StaleLeaseError",
     "Stats",
+    "ThreadPool",
     "UnknownExecutorError",
     "__version__",
+    "current_executor",
     "executors_needed",
     "order",
     "simulate",

@@ -1,19 +1,30 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from os import PathLike
 from types import TracebackType
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
+from typing import Any, Generic, Literal, ParamSpec, Self, SupportsIndex, TypeAlias, TypeVar, final
 
+from typing_extensions import disjoint_base
+
+from ._pool.future import Future
 from ._stats import Stats
 
 __all__ = [
+    "Engine",
     "Executor",
+    "FutureBase",
     "JobDispatcher",
     "Lease",
+    "Line",
     "ManualClock",
     "Outcome",
+    "Submitter",
+    "Worker",
     "__version__",
+    "channel_sizes",
     "count_executors",
+    "die_with_parent",
+    "note_fork",
     "order",
 ]
 
@@ -135,3 +146,77 @@ class JobDispatcher:
         traceback: TracebackType | None,
         /,
     ) -> None: ...
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+def channel_sizes() -> tuple[int, int]: ...
+def die_with_parent(lifeline: int) -> None: ...
+def note_fork() -> None: ...
+
+@final
+class Engine:
+    def __new__(
+        cls,
+        *,
+        crew: object,
+        encoder: object,
+        future_class: type[FutureBase[Any]],
+        max_wait: Mapping[int, _Seconds] | None,
+        max_backlog: int | None,
+        journal: str | PathLike[str] | None,
+        shelf: int | None = None,
+        max_tasks_per_child: int | None = None,
+    ) -> Self: ...
+    @staticmethod
+    def cpu_count() -> int: ...
+    def add_executor(self, id: str | None, speed: float, setup: object) -> str: ...
+    def remove_executor(self, id: str) -> None: ...
+    def get_state(self) -> dict[str, list[int]]: ...
+    def stats(self) -> dict[str, Any]: ...
+    def forget(self, key: bytes) -> int: ...
+    def shutdown(self, *, cancel: bool = False, kill: bool = False) -> None: ...
+    def keep(self, tidy_up: Callable[[], object]) -> None: ...
+    def wait(self) -> bool: ...
+
+@disjoint_base
+class Submitter:
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self: ...
+    def _bind(
+        self,
+        engine: Engine,
+        priority: int | None,
+        timeout: _Seconds | None,
+        retries: int,
+        retry_on: object,
+        has_key: bool,
+    ) -> None: ...
+    def submit(
+        self, fn: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs
+    ) -> Future[_T]: ...
+
+@disjoint_base
+class FutureBase(Generic[_T]):
+    def __new__(cls) -> Self: ...
+    @classmethod
+    def __class_getitem__(cls, key: Any) -> Any: ...
+    @property
+    def job_id(self) -> int | None: ...
+    def result(self, timeout: float | None = None) -> _T: ...
+    def exception(self, timeout: float | None = None) -> BaseException | None: ...
+    def done(self) -> bool: ...
+    def cancelled(self) -> bool: ...
+    def running(self) -> bool: ...
+    def cancel(self) -> bool: ...
+    def kill(self) -> bool: ...
+    def add_done_callback(self, fn: Callable[[Future[_T]], object]) -> None: ...
+
+@final
+class Line:
+    def request(self, request: object) -> Any: ...
+
+@final
+class Worker:
+    def __new__(cls, number: int, shelf: int, pipe: int, bell: int) -> Self: ...
+    def refuse(self, encoder: object, error: BaseException) -> None: ...
+    def serve(self, encoder: object) -> None: ...

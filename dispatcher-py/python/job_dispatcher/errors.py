@@ -1,5 +1,7 @@
 """The exceptions. Bad arguments raise `TypeError`, `ValueError` or `OverflowError` instead."""
 
+from concurrent.futures import BrokenExecutor
+
 
 class DispatchError(Exception):
     """The base of this package's errors. A refused call leaves the state as it was."""
@@ -29,9 +31,21 @@ class StaleLeaseError(DispatchError):
     """The lease has already ended, by a report or with its executor's crash."""
 
 
-class ClosedError(DispatchError):
-    """The dispatcher is closed."""
+class ClosedError(DispatchError, RuntimeError):
+    """The dispatcher is closed, or the pool has been shut down."""
 
 
 class JournalError(DispatchError):
     """The journal could not be opened or written."""
+
+
+class ExecutorCrashedError(DispatchError):
+    """The job's worker died while it ran the job. The pool has replaced it, and carries on."""
+
+
+class ExecutorStartError(NoExecutorError, BrokenExecutor):
+    """A pool has no executor left, since their workers could not start. The cause says why."""
+
+
+class JobTimeoutError(DispatchError, TimeoutError):
+    """The job ran past its timeout, and was stopped."""

@@ -1,0 +1,1 @@
+"""The Python half of the pools. The rules are in the compiled half."""

@@ -1,0 +1,145 @@
+"""The ways to hand in work, which a pool and its option views share."""
+
+import itertools
+from collections.abc import Callable, Generator, Iterable
+from datetime import timedelta
+from functools import partial
+from operator import index
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from .._native import Engine, Submitter
+from . import mapping
+from .keys import Key, encode_key, encode_name
+
+_T = TypeVar("_T")
+_SAME: Any = ...
+
+RetryOn = type[BaseException] | tuple[type[BaseException], ...]
+
+
+class Options(NamedTuple):
+    """How to run jobs."""
+
+    priority: int | None = None
+    timeout: float | timedelta | None = None
+    retries: int = 0
+    retry_on: RetryOn = Exception
+    key: "Key | Callable[..., Key] | None" = None
+
+
+class Entrance(Submitter):
+    """Takes work for a pool, under some options."""
+
+    _batches_chunks: ClassVar[bool] = True
+    _engine: Engine
+    _options: Options
+
+    def _enter(self, engine: Engine, options: Options) -> None:
+        classes = options.retry_on if isinstance(options.retry_on, tuple) else (options.retry_on,)
+        if not all(isinstance(each, type) and issubclass(each, BaseException) for each in classes):
+            raise TypeError(
+                f"retry_on must be an exception class or a tuple of them, not {options.retry_on!r}"
+            )
+        if options.key is not None and not callable(options.key):
+            encode_key(options.key)
+        retry_on = None if options.retry_on is Exception else options.retry_on
+        has_key = options.key is not None
+        self._bind(engine, options.priority, options.timeout, options.retries, retry_on, has_key)
+        self._engine, self._options = engine, options
+
+    def _identify(self, fn: Callable[..., Any]) -> tuple[bytes, bytes]:
+        """What a journal stores the result of `fn` under."""
+        return encode_key(self._options.key), encode_name(fn)
+
+    def _pool(self) -> "Entrance":
+        return self
+
+    def options(
+        self,
+        *,
+        priority: int | None = _SAME,
+        timeout: float | timedelta | None = _SAME,
+        retries: int = _SAME,
+        retry_on: RetryOn = _SAME,
+        key: "Key | Callable[..., Key] | None" = _SAME,
+    ) -> "PoolView":
+        """A view whose jobs have these options. Those that are left out stay as they are.
+
+        Args:
+            priority: The jobs' class. A lower number is more important.
+            timeout: How many seconds an attempt may run before its worker is killed.
+            retries: How many more times a job may run after an error that matches `retry_on`.
+            retry_on: An exception class, or a tuple of them.
+            key: What the pool's journal stores the result under. For `map`, a function of the item.
+        """
+        given = (priority, timeout, retries, retry_on, key)
+        merged: list[Any] = [
+            old if new is _SAME else new for old, new in zip(self._options, given, strict=True)
+        ]
+        return PoolView(self._pool(), Options(*merged))
+
+    def map(
+        self,
+        fn: Callable[..., _T],
+        *iterables: Iterable[Any],
+        timeout: float | None = None,
+        chunksize: int = 1,
+        buffersize: int | None = None,
+        ordered: bool = True,
+        progress: bool = False,
+    ) -> Generator[_T, None, None]:
+        """Yields `fn` of each item. Jobs that have not started are cancelled if it stops early.
+
+        Args:
+            fn: Takes one argument from each of `iterables`.
+            timeout: Raises TimeoutError if a result is not there this many seconds from now.
+            chunksize: How many items make one job. Threads and keyed items ignore it.
+            buffersize: How many jobs to submit ahead of the results taken. None submits all now.
+            ordered: False yields each job's results as it finishes.
+            progress: Shows a progress bar.
+        """
+        if index(chunksize) < 1:
+            raise ValueError(f"chunksize must be >= 1, not {chunksize}")
+        if buffersize is not None and not isinstance(buffersize, int):
+            raise TypeError("buffersize must be an integer or None")
+        if buffersize is not None and buffersize < 1:
+            raise ValueError("buffersize must be None or > 0")
+        key, submit = self._options.key, self.submit
+        if key is not None and not callable(key):
+            raise TypeError("for map, key must be a function that gives each item its own key")
+
+        total = mapping.total_of(iterables) if progress else None
+        is_chunked = chunksize > 1 and key is None and self._pool()._batches_chunks
+        rows = zip(*iterables, strict=False)
+        submissions: mapping.Futures
+        if key is not None:
+            submissions = (self.options(key=key(*row)).submit(fn, *row) for row in rows)
+        elif not is_chunked:
+            submissions = itertools.starmap(partial(submit, fn), rows)
+        elif len(iterables) == 1:
+            chunks = mapping.chunks(iterables[0], chunksize)
+            submissions = (submit(mapping.run_chunk, fn, chunk) for chunk in chunks)
+        else:
+            chunks = mapping.chunks(rows, chunksize)
+            submissions = (submit(mapping.run_rows, fn, chunk) for chunk in chunks)
+        results = mapping.results(submissions, timeout, buffersize, ordered)
+        if is_chunked:
+            results = mapping.flattened(results)
+        return mapping.with_bar(results, total) if progress else results
+
+
+class PoolView(Entrance):
+    """A pool with other options for its jobs, as `options` gives it."""
+
+    __module__ = "job_dispatcher"
+
+    def __init__(self, pool: Entrance, options: Options) -> None:
+        self._enter(pool._engine, options)
+        # A pool shuts down once nothing refers to it.
+        self._viewed = pool
+
+    def _pool(self) -> Entrance:
+        return self._viewed
+
+    def __repr__(self) -> str:
+        return f"<PoolView of {self._viewed!r} with {self._options}>"
