@@ -23,6 +23,7 @@ pub mod planning;
 pub mod pool;
 mod scheduling;
 mod sync;
+pub mod workflow;
 
 pub use dispatcher::{
     DiskWaitHook, Executor, ExecutorOptions, JobDispatcher, JobId, Label, Lease, ManualClock,

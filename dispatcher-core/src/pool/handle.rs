@@ -195,6 +195,11 @@ impl<B: Backend> Pool<B> {
             .collect()
     }
 
+    /// How many executors it has.
+    pub fn executor_count(&self) -> usize {
+        self.0.lock().counts.executors
+    }
+
     /// Counts of executors and of jobs by state, and of late starts by class.
     pub fn stats(&self) -> PoolStats {
         let state = self.0.lock();

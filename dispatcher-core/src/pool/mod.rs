@@ -32,6 +32,7 @@ pub use options::{JobOptions, PoolOptions, default_executor_count};
 pub use post::{Next, Post, Run};
 pub use signal::{Signal, spin_until};
 pub use stats::PoolStats;
+pub(crate) use threads::contain;
 pub use threads::{
     BoxError, Initializer, JobError, JobHandle, ThreadOptions, ThreadPool, Threads, Work,
     current_executor,
