@@ -1,7 +1,7 @@
 //! C and C++, through the shared library, against Rust. Run it with `make bench-c`.
 //!
 //! Executors hold about four jobs each. In a pair, a random one executes a job, and one job is
-//! dispatched and the ID of its executor read. The three loops take turns in one process, on the
+//! dispatched and the ID of its executor read. The loops take turns in one process, on the
 //! same picks, and must agree on a checksum.
 
 use std::time::Instant;
@@ -14,7 +14,7 @@ const ROUNDS: usize = 31;
 
 type Loop = Box<dyn Fn(&[u32]) -> i64>;
 
-fn rust(count: usize, jobs: usize) -> Loop {
+fn rust(count: usize, jobs: usize, dispatch: impl Fn(&JobDispatcher, i64) -> u8 + 'static) -> Loop {
     let executor = |index| Executor::new(&format!("worker-{index}")).unwrap();
     let executors: Vec<_> = (0..count).map(executor).collect();
     let dispatcher = JobDispatcher::new(&executors).unwrap();
@@ -26,10 +26,21 @@ fn rust(count: usize, jobs: usize) -> Loop {
                 .execute_next_job()
                 .unwrap()
                 .unwrap_or(0);
-            checksum += i64::from(dispatcher.dispatch(job, None).unwrap().unwrap().as_bytes()[7]);
+            checksum += i64::from(dispatch(&dispatcher, job));
         }
         checksum
     })
+}
+
+fn return_the_id(dispatcher: &JobDispatcher, job: i64) -> u8 {
+    dispatcher.dispatch(job, None).unwrap().unwrap().as_bytes()[7]
+}
+
+fn read_the_id_in_place(dispatcher: &JobDispatcher, job: i64) -> u8 {
+    dispatcher
+        .dispatch_then(job, None, |placed| placed.id().as_bytes()[7])
+        .unwrap()
+        .unwrap()
 }
 
 fn foreign(file: &str, count: usize, jobs: usize) -> Loop {
@@ -57,13 +68,17 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 fn main() {
-    println!("execute and dispatch, ns a pair, and time against Rust's (target: 1.15x at most)");
-    println!("{:>9} {:>7} {:>15} {:>15}", "executors", "Rust", "C", "C++");
+    println!("execute and dispatch: ns a pair, and time against Rust's dispatch (target: 1.15x)");
+    println!(
+        "{:>9} {:>7} {:>15} {:>15} {:>15}",
+        "executors", "Rust", "dispatch_then", "C", "C++"
+    );
     let mut random = fastrand::Rng::with_seed(1);
     for count in [8, 1_000, 10_000] {
         let jobs = 4 * count;
         let loops = [
-            rust(count, jobs),
+            rust(count, jobs, return_the_id),
+            rust(count, jobs, read_the_id_in_place),
             foreign("pairs-c.so", count, jobs),
             foreign("pairs-cpp.so", count, jobs),
         ];
@@ -81,7 +96,7 @@ fn main() {
         let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
         let nanos = |language: usize| median(rounds.iter().map(|round| round[language]));
         print!("{count:>9} {:>7.1}", nanos(0));
-        for language in [1, 2] {
+        for language in 1..loops.len() {
             let ratio = median(rounds.iter().map(|round| round[language] / round[0]));
             print!(" {:>7.1} ({ratio:.2}x)", nanos(language));
         }
