@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK(...)                                                                      \
-    do {                                                                                \
-        if (!(__VA_ARGS__)) {                                                           \
-            fprintf(stderr, "%s:%d: failed: %s\nlast error: %s\n", __FILE__, __LINE__,  \
-                    #__VA_ARGS__, jd_last_error());                                     \
-            abort();                                                                    \
-        }                                                                               \
+#define CHECK(...)                                                                     \
+    do {                                                                               \
+        if (!(__VA_ARGS__)) {                                                          \
+            fprintf(stderr, "%s:%d: failed: %s\nlast error: %s\n", __FILE__, __LINE__, \
+                    #__VA_ARGS__, jd_last_error());                                    \
+            abort();                                                                   \
+        }                                                                              \
     } while (0)
 
 #define OK(call) CHECK((call) == JD_OK)
@@ -27,21 +27,21 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // In C++: the statement throws `Error`, with a message that contains `words`.
-#define THROWS(statement, Error, words)           \
-    do {                                          \
-        std::string message;                      \
-        try {                                     \
-            statement;                            \
-        } catch (const Error &error) {            \
-            message = error.what();               \
-        }                                         \
-        CHECK(strstr(message.c_str(), words));    \
+#define THROWS(statement, Error, words)        \
+    do {                                       \
+        std::string message;                   \
+        try {                                  \
+            statement;                         \
+        } catch (const Error &error) {         \
+            message = error.what();            \
+        }                                      \
+        CHECK(strstr(message.c_str(), words)); \
     } while (0)
 
 // Only debug builds of the library have this.
 #ifdef __cplusplus
 extern "C"
 #endif
-jd_status jd_debug_panic(const jd_dispatcher *dispatcher);
+    jd_status jd_debug_panic(const jd_dispatcher *dispatcher);
 
 #endif

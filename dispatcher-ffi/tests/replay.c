@@ -6,16 +6,16 @@
 
 #include "check.h"
 
-#define TRY(call)                               \
-    do {                                        \
-        jd_status tried = (call);               \
-        if (tried != JD_OK) return tried;       \
+#define TRY(call)                         \
+    do {                                  \
+        jd_status tried = (call);         \
+        if (tried != JD_OK) return tried; \
     } while (0)
 
-#define PUSH(array, count, item)                                        \
-    do {                                                                \
+#define PUSH(array, count, item)                                          \
+    do {                                                                  \
         CHECK((array) = realloc(array, ((count) + 1) * sizeof *(array))); \
-        (array)[(count)++] = (item);                                    \
+        (array)[(count)++] = (item);                                      \
     } while (0)
 
 static struct scenario {
@@ -45,7 +45,8 @@ static char *word(size_t index) {
 static char *option(size_t first, const char *name) {
     size_t length = strlen(name);
     for (size_t i = first; i < word_count; i++) {
-        if (!strncmp(words[i], name, length) && words[i][length] == '=') return words[i] + length + 1;
+        if (!strncmp(words[i], name, length) && words[i][length] == '=')
+            return words[i] + length + 1;
     }
     return NULL;
 }
@@ -80,7 +81,8 @@ static int64_t *job_list(char *text, size_t *count) {
     int64_t *jobs = NULL;
     *count = 0;
     if (!text || same(text, "-")) return NULL;
-    for (char *job = strtok(text, ","); job; job = strtok(NULL, ",")) PUSH(jobs, *count, integer(job));
+    for (char *job = strtok(text, ","); job; job = strtok(NULL, ","))
+        PUSH(jobs, *count, integer(job));
     return jobs;
 }
 
@@ -154,7 +156,8 @@ static jd_status add(void) {
     size_t count;
     int64_t *jobs = job_list(option(2, "jobs"), &count);
     jd_status status = JD_OK;
-    for (size_t i = 0; i < count && !status; i++) status = jd_executor_assign_job(executor, jobs[i]);
+    for (size_t i = 0; i < count && !status; i++)
+        status = jd_executor_assign_job(executor, jobs[i]);
     free(jobs);
     if (!status) status = jd_dispatcher_add_executor(scenario.dispatcher, executor);
     if (status) {
@@ -199,7 +202,8 @@ static jd_status run_step(FILE *answer) {
     if (same(step, "complete")) return jd_lease_complete(numbered_lease());
     if (same(step, "fail")) return jd_lease_fail(numbered_lease());
     if (same(step, "set_speed")) return jd_executor_set_speed(named_executor(), real(word(2)));
-    if (same(step, "set_capacity")) return jd_executor_set_capacity(named_executor(), limit(word(2)));
+    if (same(step, "set_capacity"))
+        return jd_executor_set_capacity(named_executor(), limit(word(2)));
     if (same(step, "advance")) return jd_clock_advance(scenario.clock, real(word(1)));
 
     size_t count;
@@ -224,7 +228,8 @@ static jd_status run_step(FILE *answer) {
         jd_id_list *list;
         TRY(jd_dispatcher_reap(dispatcher, &list));
         if (list->count == 0) fputs("-", answer);
-        for (size_t i = 0; i < list->count; i++) fprintf(answer, "%s%s", i ? "," : "", list->ids[i]);
+        for (size_t i = 0; i < list->count; i++)
+            fprintf(answer, "%s%s", i ? "," : "", list->ids[i]);
         jd_id_list_free(list);
     } else if (same(step, "backlog") || same(step, "dead")) {
         jd_job_list *list;

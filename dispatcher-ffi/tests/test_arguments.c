@@ -113,8 +113,10 @@ static void null_for_planning(void) {
     const jd_promise promise = {0, 1};
     NOT_NULL(jd_simulation_options_init(NULL, sizeof(jd_simulation_options)), "options");
     NOT_NULL(jd_simulate(NULL, 1, NULL, &out.simulation), "workload");
-    NOT_NULL(jd_simulate(&(jd_workload){NULL, column, NULL, 1}, 1, NULL, &out.simulation), "arrive");
-    NOT_NULL(jd_simulate(&(jd_workload){column, NULL, NULL, 1}, 1, NULL, &out.simulation), "duration");
+    NOT_NULL(jd_simulate(&(jd_workload){NULL, column, NULL, 1}, 1, NULL, &out.simulation),
+             "arrive");
+    NOT_NULL(jd_simulate(&(jd_workload){column, NULL, NULL, 1}, 1, NULL, &out.simulation),
+             "duration");
     NOT_NULL(jd_simulate(&workload, 1, NULL, NULL), "out");
     NOT_NULL(jd_executors_needed(NULL, &promise, 1, &out.size), "workload");
     NOT_NULL(jd_executors_needed(&workload, NULL, 1, &out.size), "max_wait");
@@ -150,7 +152,8 @@ static void bad_text(void) {
 
 static void bad_numbers(void) {
     INVALID(jd_dispatcher_dispatch(dispatcher, 1, INT32_MAX + INT64_C(1), &out.text), "32 bits");
-    INVALID(jd_dispatcher_dispatch_many(dispatcher, &out.job, 1, INT32_MIN - INT64_C(1)), "32 bits");
+    INVALID(jd_dispatcher_dispatch_many(dispatcher, &out.job, 1, INT32_MIN - INT64_C(1)),
+            "32 bits");
     INVALID(jd_dispatcher_dispatch_many(dispatcher, &out.job, (size_t)-1, 0), "negative");
     INVALID(jd_order(&(jd_arrival){5, 0, INT64_MAX}, 1, NULL, 0, &out.jobs), "job 5: priority");
     INVALID(jd_executor_start_next_job(executor, -1, &out.lease), "timeout");
@@ -160,12 +163,12 @@ static void bad_numbers(void) {
     INVALID(jd_clock_advance(manual_clock, -1), "0 or more");
 }
 
-#define BAD_OPTIONS(words, ...)                                                  \
-    do {                                                                         \
-        jd_dispatcher_options options;                                           \
-        OK(jd_dispatcher_options_init(&options, sizeof options));                \
-        __VA_ARGS__;                                                             \
-        INVALID(jd_dispatcher_new(NULL, 0, &options, &out.dispatcher), words);   \
+#define BAD_OPTIONS(words, ...)                                                \
+    do {                                                                       \
+        jd_dispatcher_options options;                                         \
+        OK(jd_dispatcher_options_init(&options, sizeof options));              \
+        __VA_ARGS__;                                                           \
+        INVALID(jd_dispatcher_new(NULL, 0, &options, &out.dispatcher), words); \
     } while (0)
 
 static void bad_options(void) {

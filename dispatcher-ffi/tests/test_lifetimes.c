@@ -59,7 +59,8 @@ static void handles_are_freed_in_any_order(void) {
             }
             left[rest % count] = left[count - 1];
         }
-        CHECK(!strcmp(state->queues[0].executor_id, "a") && state->queues[0].job_ids[0] == INT64_MIN);
+        CHECK(!strcmp(state->queues[0].executor_id, "a") &&
+              state->queues[0].job_ids[0] == INT64_MIN);
         jd_state_free(state);
     }
 }
@@ -123,7 +124,8 @@ static void calls_work_at_exit(void) {
     const char *id;
     jd_dispatcher *dispatcher = dispatcher_of("a", "b");
     OK(jd_dispatcher_dispatch(dispatcher, 1, JD_DEFAULT_PRIORITY, &id));
-    CHECK(jd_dispatcher_remove_executor(dispatcher, "c") == JD_UNKNOWN_EXECUTOR && *jd_last_error());
+    CHECK(jd_dispatcher_remove_executor(dispatcher, "c") == JD_UNKNOWN_EXECUTOR &&
+          *jd_last_error());
     jd_dispatcher_free(dispatcher);
     make_many_executors();
     CHECK(!strcmp(id, "a"));

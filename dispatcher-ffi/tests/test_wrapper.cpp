@@ -76,7 +76,8 @@ static void promises_order_the_backlog_and_count_late_starts() {
     CHECK(clock.now() == 750ms);
     jd::Executor worker("worker", 1);
     dispatcher.add_executor(worker);
-    while (worker.execute_next_job()) {}
+    while (worker.execute_next_job()) {
+    }
     CHECK(dispatcher.stats().late == std::map<jd::Priority, std::uint64_t>{{1, 2}, {2, 0}});
 }
 
@@ -86,7 +87,8 @@ static void an_exception_fails_the_lease() {
     jd::Executor worker("worker");
     jd::JobDispatcher dispatcher({worker}, options);
     dispatcher.dispatch(7);
-    THROWS(auto lease = worker.start_next_job(); throw std::range_error("oops"), std::range_error, "oops");
+    THROWS(auto lease = worker.start_next_job();
+           throw std::range_error("oops"), std::range_error, "oops");
 
     auto lease = worker.start_next_job();
     CHECK(lease->job_id() == 7 && lease->attempt() == 2);

@@ -154,8 +154,16 @@ public:
 
     Stats stats() const {
         auto c = detail::make<jd_stats, jd_stats_free>(jd_dispatcher_stats, handle());
-        return {c->executors, c->draining,  c->pending,   c->backlog,  c->running, c->dead,
-                c->accepted,  c->completed, c->cancelled, c->failures,
+        return {c->executors,
+                c->draining,
+                c->pending,
+                c->backlog,
+                c->running,
+                c->dead,
+                c->accepted,
+                c->completed,
+                c->cancelled,
+                c->failures,
                 detail::late_by_class(c->late, c->late_count)};
     }
 

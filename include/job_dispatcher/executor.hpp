@@ -84,7 +84,8 @@ public:
     // Lends the next job, waiting up to `timeout` for one. Throws UnknownExecutorError once the
     // executor is out, and ClosedError once its dispatcher is closed; both wake a wait.
     [[nodiscard]] std::optional<Lease> start_next_job(Seconds timeout = Seconds(0)) const {
-        auto lease = detail::call<jd_lease *>(jd_executor_start_next_job, handle(), timeout.count());
+        auto lease =
+            detail::call<jd_lease *>(jd_executor_start_next_job, handle(), timeout.count());
         if (!lease) return std::nullopt;
         return Lease(lease);
     }

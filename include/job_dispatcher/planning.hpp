@@ -101,7 +101,8 @@ inline jd_workload c_workload(const Workload &workload) {
                                    std::to_string(workload.duration.size()) + " and priority " +
                                    std::to_string(classes));
     }
-    return {workload.arrive.data(), workload.duration.data(), data_or_null(workload.priority), rows};
+    return {workload.arrive.data(), workload.duration.data(), data_or_null(workload.priority),
+            rows};
 }
 
 inline Simulation simulate(const Workload &workload, std::size_t executors, const double *speeds,
@@ -141,7 +142,8 @@ inline Simulation simulate(const Workload &workload, std::initializer_list<doubl
 inline std::size_t executors_needed(const Workload &workload, const MaxWait &max_wait) {
     const jd_workload columns = detail::c_workload(workload);
     const auto promises = detail::c_promises(max_wait);
-    return detail::call<std::size_t>(jd_executors_needed, &columns, promises.data(), promises.size());
+    return detail::call<std::size_t>(jd_executors_needed, &columns, promises.data(),
+                                     promises.size());
 }
 
 }  // namespace jd

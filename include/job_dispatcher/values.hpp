@@ -39,7 +39,9 @@ namespace detail {
 template <auto Free>
 struct Deleter {
     template <class T>
-    void operator()(T *handle) const noexcept { Free(handle); }
+    void operator()(T *handle) const noexcept {
+        Free(handle);
+    }
 };
 
 template <class T, auto Free>
