@@ -1,8 +1,8 @@
 //! The locks that the thread-safe layers use.
 
-use std::sync::PoisonError;
 #[cfg(not(all(test, feature = "shuttle")))]
 pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::{PoisonError, TryLockError};
 use std::time::Duration;
 
 #[cfg(all(test, feature = "shuttle"))]
@@ -14,13 +14,23 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// As [`lock`], but `None` if it is held.
+#[inline(always)]
+pub(crate) fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    match mutex.try_lock() {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    }
+}
+
 /// For a lock that is taken often and held briefly. Standing back for a moment lets the holder do
 /// several calls while the state is in its cache, where taking turns would move it on every call.
 #[cold]
 pub(crate) fn lock_with_backoff<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     for pauses in [16, 32, 64, 128] {
         (0..pauses).for_each(|_| std::hint::spin_loop());
-        if let Ok(guard) = mutex.try_lock() {
+        if let Some(guard) = try_lock(mutex) {
             return guard;
         }
     }

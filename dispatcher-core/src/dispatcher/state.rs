@@ -10,7 +10,7 @@ use super::options::{Label, Options};
 use super::stats::Stats;
 use crate::error::{Result, refuse};
 use crate::scheduling::{Promises, Scheduler, Seat, Time, nanos};
-use crate::sync::{Condvar, Mutex, MutexGuard, lock_with_backoff};
+use crate::sync::{Condvar, Mutex, MutexGuard, lock_with_backoff, try_lock};
 
 /// What the dispatcher keeps for each executor.
 #[derive(Debug)]
@@ -99,10 +99,7 @@ impl Shared {
 
     #[inline(always)]
     pub fn lock(&self) -> Locked<'_> {
-        match self.state.try_lock() {
-            Ok(state) => state,
-            Err(_) => lock_with_backoff(&self.state),
-        }
+        try_lock(&self.state).unwrap_or_else(|| lock_with_backoff(&self.state))
     }
 
     #[inline(always)]
