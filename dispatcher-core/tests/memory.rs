@@ -16,7 +16,8 @@ fn filled(executors: usize, options: &Options) -> JobDispatcher {
 #[test]
 fn memory_follows_what_is_held() {
     // A tenth of the stated scale: 10 million jobs, on up to 100,000 executors, in 320 MB.
-    for executors in [1, 8, 10_000] {
+    // On 7,750 each queue is just past a power of two.
+    for executors in [1, 8, 7_750, 10_000] {
         let before = HEAP.current_usage();
         let dispatcher = filled(executors, &Options::default());
         (0..1_000).for_each(|_| dispatcher.dispatch_many(&[7; 1_000], None).unwrap());

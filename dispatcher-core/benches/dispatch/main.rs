@@ -1,5 +1,7 @@
 //! Executors hold about 4 jobs each; a random one executes a job, and one job is dispatched.
 
+mod features;
+mod memory;
 mod peers;
 mod scale;
 
@@ -70,7 +72,9 @@ fn prepare<C: Contender>(case: Case, count: usize) -> (impl Fn(&[u32]) -> f64, V
             .execute(rng.usize(..count))
             .inspect(|_| contender.dispatch(job))
     };
-    let answers = (0..20 * count as i64).map(&mut answer).collect();
+    let answers = (0..(20 * count as i64).min(200_000))
+        .map(&mut answer)
+        .collect();
 
     let round = move |picks: &[u32]| {
         let work = |picks: &[u32]| {
@@ -94,6 +98,15 @@ fn prepare<C: Contender>(case: Case, count: usize) -> (impl Fn(&[u32]) -> f64, V
 }
 
 fn main() {
+    if memory::print_own_row().is_none() {
+        compare_with_peers();
+        features::report();
+        scale::report();
+        memory::report();
+    }
+}
+
+fn compare_with_peers() {
     let (tie_break, speeds) = (TieBreak::Rotation, &[1.0][..]);
     let plain = Case {
         name: "equal speeds, rotation",
@@ -131,7 +144,7 @@ fn main() {
         "", "executors", "ours", "BTreeSet", "priority-queue", "ratio"
     );
     for case in cases {
-        for count in [8, 1_000, 10_000] {
+        for count in [8, 1_000, 10_000, 100_000] {
             let (ours, our_answers) = prepare::<Ours>(case, count);
             let (tree, tree_answers) = prepare::<Peer<Tree>>(case, count);
             let (heap, _) = prepare::<Peer<Heap>>(case, count);
@@ -151,5 +164,4 @@ fn main() {
             );
         }
     }
-    scale::report();
 }

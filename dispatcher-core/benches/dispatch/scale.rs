@@ -4,19 +4,19 @@ use std::time::{Duration, Instant};
 
 use dispatcher_core::{Executor, JobDispatcher, Options};
 
-fn executors(count: usize) -> Vec<Executor> {
+pub fn executors(count: usize) -> Vec<Executor> {
     (0..count)
         .map(|index| Executor::new(&format!("e{index}")).unwrap())
         .collect()
 }
 
-fn nanos_each(count: usize, work: impl FnOnce()) -> f64 {
+pub fn nanos_each(count: usize, work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();
     start.elapsed().as_nanos() as f64 / count as f64
 }
 
-fn with_promises(classes: i32) -> Options {
+pub fn with_promises(classes: i32) -> Options {
     let max_wait = (0..classes).map(|class| (class, Duration::from_secs(60 + class as u64)));
     Options {
         max_wait: Some(max_wait.collect()),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::JobId;
 use super::lease::Lease;
-use super::membership::{Cell, Held};
+use super::membership::{Cell, Held, Own, Shortcut};
 use super::options::{ExecutorOptions, Label};
 use super::state::State;
 use crate::error::{Result, refuse};
@@ -22,7 +22,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// It works alone until a [`JobDispatcher`](crate::JobDispatcher) holds it, and again, empty,
 /// after it has left.
 #[derive(Clone)]
-pub struct Executor(pub(super) Arc<Cell>);
+pub struct Executor(pub(super) Arc<Cell>, pub(super) Shortcut);
 
 impl Executor {
     /// An executor of speed 1 and no capacity limit.
@@ -34,7 +34,12 @@ impl Executor {
     pub fn with_options(id: &str, options: ExecutorOptions) -> Result<Self> {
         let id = ExecutorId::new(id)?;
         let sizing = Sizing::new(&id, options.capacity, options.speed)?;
-        Ok(Self(Cell::new(id, sizing, options.label)))
+        Ok(Self(Cell::new(id, sizing, options.label), Shortcut::new()))
+    }
+
+    #[inline(always)]
+    fn visit<T>(&self, held: impl FnOnce(Held<'_>) -> T, free: impl FnOnce(&mut Own) -> T) -> T {
+        self.0.visit(&self.1, held, free)
     }
 
     /// Its name.
@@ -49,7 +54,7 @@ impl Executor {
 
     /// Its pending jobs plus its running ones.
     pub fn load(&self) -> usize {
-        self.0.visit(
+        self.visit(
             |held| held.state.scheduler.member(held.seat).load(),
             |own| own.jobs.len(),
         )
@@ -57,7 +62,7 @@ impl Executor {
 
     /// Its pending jobs, in the order they would leave if the clock stood still.
     pub fn pending_jobs(&self) -> Vec<JobId> {
-        self.0.visit(
+        self.visit(
             |Held {
                  shared,
                  state,
@@ -108,7 +113,7 @@ impl Executor {
     /// Gives this executor a job, at the default priority. It is not a placement, and changes no
     /// tie-break state. A full executor refuses with `QueueFull`.
     pub fn assign_job(&self, job: JobId) -> Result<()> {
-        self.0.visit(
+        self.visit(
             |held| {
                 let promises = &held.shared.promises;
                 held.change(
@@ -135,7 +140,7 @@ impl Executor {
     /// Hands over the next job for good; `None` if nothing is pending.
     #[inline(always)]
     pub fn execute_next_job(&self) -> Result<Option<JobId>> {
-        self.0.visit(
+        self.visit(
             #[inline(always)]
             |held| {
                 held.change(
@@ -162,7 +167,7 @@ impl Executor {
     /// Fails with `UnknownExecutor` once the executor is out, and with `Closed` once its
     /// dispatcher is. Both wake a wait.
     pub fn start_next_job(&self, timeout: Option<Duration>) -> Result<Option<Lease>> {
-        self.0.visit(
+        self.visit(
             |held| self.start(held, timeout, None),
             |_| self.unregistered(),
         )
@@ -175,7 +180,7 @@ impl Executor {
         timeout: Option<Duration>,
         mut keep_waiting: impl FnMut() -> bool,
     ) -> Result<Option<Lease>> {
-        self.0.visit(
+        self.visit(
             |held| self.start(held, timeout, Some(&mut keep_waiting)),
             |_| self.unregistered(),
         )
@@ -269,7 +274,7 @@ impl Executor {
 
     /// Gives a sign of life. Fails with `UnknownExecutor` once the executor is gone.
     pub fn heartbeat(&self) -> Result<()> {
-        self.0.visit(
+        self.visit(
             |held| {
                 held.change(|state, seat, now| {
                     state.scheduler.heartbeat(seat, now);

@@ -220,7 +220,8 @@ impl JobDispatcher {
         let id = ExecutorId::new(id)?;
         let mut state = self.shared.lock();
         let seat = state.scheduler.check_active(state.scheduler.find(&id)?)?;
-        Ok(Executor(Cell::at(&self.shared, &mut state, seat)))
+        let cell = Cell::at(&self.shared, &mut state, seat);
+        Ok(Executor(cell, (self.shared.clone(), seat).into()))
     }
 
     /// Removes every waiting job with this ID, and returns how many. It scans all waiting jobs.

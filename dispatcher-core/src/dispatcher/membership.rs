@@ -26,16 +26,16 @@ pub(super) struct Own {
 
 /// What the clones of an `Executor` share.
 #[derive(Debug)]
-#[repr(C)] // Keeps the first two fields, which every call reads, in one cache line.
 pub(super) struct Cell {
-    /// The first dispatcher that it joined. Calls go straight there, without locking `own`.
-    first_home: OnceLock<Arc<Shared>>,
     /// Where to look in a dispatcher; checked under that dispatcher's lock.
     seat: AtomicU32,
     pub own: Mutex<Own>,
     pub id: ExecutorId,
     pub label: Option<Label>,
 }
+
+/// Where a handle first found its executor. Its calls go straight there, and do not read the cell.
+pub(super) type Shortcut = OnceLock<(Arc<Shared>, Seat)>;
 
 /// An executor's place in a dispatcher that is locked.
 pub(super) struct Held<'a> {
@@ -69,7 +69,6 @@ impl Cell {
             jobs: VecDeque::new(),
         });
         Arc::new(Self {
-            first_home: OnceLock::new(),
             seat: AtomicU32::new(0),
             own,
             id,
@@ -95,17 +94,25 @@ impl Cell {
 
     fn settle(&self, own: &mut Own, shared: &Arc<Shared>, seat: Seat) {
         self.seat.store(seat.0, Relaxed);
-        self.first_home.get_or_init(|| shared.clone());
         own.home = Some(shared.clone());
     }
 
     /// Locks `shared`, if it holds this executor.
-    #[inline(always)]
     pub fn held_by<'a>(&self, shared: &'a Arc<Shared>) -> Option<Held<'a>> {
+        self.held_near(shared, Seat(self.seat.load(Relaxed)))
+    }
+
+    #[inline(always)]
+    fn held_near<'a>(&self, shared: &'a Arc<Shared>, mut seat: Seat) -> Option<Held<'a>> {
         let state = shared.lock();
-        let seat = Seat(self.seat.load(Relaxed));
-        let is_here = std::ptr::eq(state.scheduler.get(seat)?.data.cell.as_ptr(), self);
-        is_here.then_some(Held {
+        let is_at = |seat| {
+            let member = state.scheduler.get(seat);
+            member.is_some_and(|member| std::ptr::eq(member.data.cell.as_ptr(), self))
+        };
+        if !is_at(seat) {
+            seat = Some(Seat(self.seat.load(Relaxed))).filter(|&seat| is_at(seat))?;
+        }
+        Some(Held {
             shared,
             state,
             seat,
@@ -116,13 +123,14 @@ impl Cell {
     #[inline(always)]
     pub fn visit<T>(
         &self,
+        shortcut: &Shortcut,
         held: impl FnOnce(Held<'_>) -> T,
         free: impl FnOnce(&mut Own) -> T,
     ) -> T {
         let mut later_home = None;
-        let place = match self.first_home.get().and_then(|home| self.held_by(home)) {
+        let place = match (shortcut.get()).and_then(|(home, seat)| self.held_near(home, *seat)) {
             Some(place) => place,
-            None => match self.locate(&mut later_home) {
+            None => match self.locate(shortcut, &mut later_home) {
                 Ok(place) => place,
                 Err(mut own) => return free(&mut own),
             },
@@ -133,12 +141,14 @@ impl Cell {
     #[inline(never)]
     fn locate<'a>(
         &'a self,
+        shortcut: &Shortcut,
         home: &'a mut Option<Arc<Shared>>,
     ) -> Result<Held<'a>, MutexGuard<'a, Own>> {
         let mut own = lock(&self.own);
         home.clone_from(&own.home);
         home.as_ref()
             .and_then(|home| self.held_by(home))
+            .inspect(|held| _ = shortcut.get_or_init(|| (held.shared.clone(), held.seat)))
             .ok_or_else(|| {
                 own.home = None;
                 own

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{End, KEPT_CAPACITY};
+use super::{End, KEPT_CAPACITY, with_room};
 use crate::scheduling::Time;
 
 /// The front of a lane that has no job.
@@ -36,7 +36,7 @@ impl<J> Lane<J> {
     pub fn insert(&mut self, deadline: Time, job: J, end: End) {
         if end == End::Back && self.latest <= deadline && self.inserts.is_empty() {
             self.latest = deadline;
-            return self.run.push_back((deadline, job));
+            return with_room(&mut self.run).push_back((deadline, job));
         }
         self.insert_anywhere(deadline, job, end);
     }
@@ -50,7 +50,7 @@ impl<J> Lane<J> {
                 if run.back().is_none_or(|last| last.0 <= deadline)
                     && inserts.last_key_value().is_none_or(|(k, _)| k.0 < deadline) =>
             {
-                run.push_back((deadline, job));
+                with_room(run).push_back((deadline, job));
             }
             End::Front
                 if run.front().is_none_or(|first| deadline <= first.0)
@@ -58,7 +58,7 @@ impl<J> Lane<J> {
                         .first_key_value()
                         .is_none_or(|(k, _)| deadline < k.0) =>
             {
-                run.push_front((deadline, job));
+                with_room(run).push_front((deadline, job));
             }
             _ => {
                 self.inserted += 1;

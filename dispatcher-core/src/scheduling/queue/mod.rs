@@ -4,6 +4,8 @@ mod lane;
 mod strict;
 mod timed;
 
+use std::collections::VecDeque;
+
 use super::promises::{Priority, Terms};
 use super::time::{NEVER, Time};
 pub(crate) use lane::EMPTY;
@@ -13,6 +15,21 @@ pub(crate) use timed::next_lane;
 
 /// An emptied lane keeps a buffer of up to this many jobs; a burst's memory is given back.
 const KEPT_CAPACITY: usize = 4096;
+
+/// Makes room for one more job. A long lane grows by a quarter, since doubling could leave half of
+/// all memory unused when thousands of executors fill at the same pace.
+#[inline(always)]
+fn with_room<T>(lane: &mut VecDeque<T>) -> &mut VecDeque<T> {
+    if lane.len() == lane.capacity() {
+        grow(lane);
+    }
+    lane
+}
+
+#[cold]
+fn grow<T>(lane: &mut VecDeque<T>) {
+    lane.reserve_exact(lane.len().clamp(4, 16).max(lane.len() / 4));
+}
 
 /// A payload with its terms.
 #[derive(Debug, Clone, PartialEq, Eq)]

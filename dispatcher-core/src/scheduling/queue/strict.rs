@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 
-use super::{End, Job, KEPT_CAPACITY};
+use super::{End, Job, KEPT_CAPACITY, with_room};
 use crate::scheduling::{NEVER, Priority};
 
 /// The most important lane is kept inline, so that a queue of one class never touches the map.
@@ -32,8 +32,8 @@ impl<J> StrictLanes<J> {
             false => self.other_lane(priority),
         };
         match end {
-            End::Front => lane.push_front(job),
-            End::Back => lane.push_back(job),
+            End::Front => with_room(lane).push_front(job),
+            End::Back => with_room(lane).push_back(job),
         }
     }
 
