@@ -13,6 +13,7 @@ mod errors;
 mod planning;
 mod pool;
 mod signals;
+mod workflow;
 
 /// The compiled part of `job_dispatcher`. Import its names from there.
 #[pymodule(gil_used = false)]
@@ -27,6 +28,9 @@ mod _native {
     use crate::pool::{
         Engine, FutureBase, Line, Submitter, Worker, channel_sizes, die_with_parent, note_fork,
     };
+
+    #[pymodule_export]
+    use crate::workflow::{Events, JobHandle, UnitResult};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]

@@ -135,6 +135,11 @@ impl<B: Backend> Pool<B> {
         self.0.lock().check_open()
     }
 
+    /// Whether a shutdown is cancelling its jobs, so that none may start any more.
+    pub fn is_cancelling(&self) -> bool {
+        self.0.lock().is_cancelling()
+    }
+
     /// Keeps the pool working, even after a shutdown, for as long as the hold lives.
     pub fn hold(&self) -> Result<Hold<B>> {
         self.0.change(|state, _| {

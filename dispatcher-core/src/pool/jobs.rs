@@ -119,7 +119,7 @@ impl<T: Task> State<T> {
     }
 
     /// Whether no job may start any more.
-    fn is_cancelling(&self) -> bool {
+    pub fn is_cancelling(&self) -> bool {
         self.shutdown >= Some(Shutdown::CancelWaiting)
     }
 

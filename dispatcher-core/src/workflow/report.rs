@@ -64,6 +64,30 @@ pub enum Fault<E> {
 }
 
 impl<E> Fault<E> {
+    /// The same fault, with the worker's error converted.
+    pub fn map<F>(&self, convert: impl FnOnce(&E) -> F) -> Fault<F> {
+        self.with_failure(|failure| Arc::new(failure.map(convert)))
+    }
+
+    fn with_failure<F>(
+        &self,
+        convert: impl FnOnce(&Arc<Failure<E>>) -> Arc<Failure<F>>,
+    ) -> Fault<F> {
+        match self {
+            Self::Failed { unit, failure } => Fault::Failed {
+                unit: unit.clone(),
+                failure: convert(failure),
+            },
+            Self::Aborted { culprit, failure } => Fault::Aborted {
+                culprit: culprit.clone(),
+                failure: failure.as_ref().map(convert),
+            },
+            Self::Cancelled => Fault::Cancelled,
+            Self::TimedOut(limit) => Fault::TimedOut(*limit),
+            Self::Refused(error) => Fault::Refused(error.clone()),
+        }
+    }
+
     /// What the units that depend on a unit with this fault end with.
     pub(super) fn passed_on(&self) -> Self {
         match self {
@@ -85,19 +109,7 @@ impl<E> Fault<E> {
 
 impl<E> Clone for Fault<E> {
     fn clone(&self) -> Self {
-        match self {
-            Self::Failed { unit, failure } => Self::Failed {
-                unit: unit.clone(),
-                failure: failure.clone(),
-            },
-            Self::Aborted { culprit, failure } => Self::Aborted {
-                culprit: culprit.clone(),
-                failure: failure.clone(),
-            },
-            Self::Cancelled => Self::Cancelled,
-            Self::TimedOut(limit) => Self::TimedOut(*limit),
-            Self::Refused(error) => Self::Refused(error.clone()),
-        }
+        self.with_failure(Arc::clone)
     }
 }
 

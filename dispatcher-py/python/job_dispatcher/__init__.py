@@ -1,6 +1,6 @@
 """Sends each job to the right executor and loses none."""
 
-from ._native import Executor, JobDispatcher, Lease, ManualClock, __version__, order
+from ._native import Executor, JobDispatcher, Lease, ManualClock, Result, __version__, order
 from ._planning import Simulation, executors_needed, simulate
 from ._pool.base import Pool
 from ._pool.future import Future
@@ -9,8 +9,12 @@ from ._pool.processes import ProcessPool
 from ._pool.threads import ThreadPool
 from ._pool.view import PoolView
 from ._stats import PoolStats, Stats
+from ._workflow.context import Context, Message, TaskRole
+from ._workflow.run import JobRun, Progress, Status, UnitInfo
+from ._workflow.work import Job, ParallelWork, SequentialWork, WorkUnit
 from .errors import (
     ClosedError,
+    DependencyError,
     DispatchError,
     DuplicateExecutorError,
     ExecutorCrashedError,
@@ -25,28 +29,41 @@ from .errors import (
 
 __all__ = [
     "ClosedError",
+    "Context",
+    "DependencyError",
     "DispatchError",
     "DuplicateExecutorError",
     "Executor",
     "ExecutorCrashedError",
     "ExecutorStartError",
     "Future",
+    "Job",
     "JobDispatcher",
+    "JobRun",
     "JobTimeoutError",
     "JournalError",
     "Lease",
     "ManualClock",
+    "Message",
     "NoExecutorError",
+    "ParallelWork",
     "Pool",
     "PoolStats",
     "PoolView",
     "ProcessPool",
+    "Progress",
     "QueueFullError",
+    "Result",
+    "SequentialWork",
     "Simulation",
     "StaleLeaseError",
     "Stats",
+    "Status",
+    "TaskRole",
     "ThreadPool",
+    "UnitInfo",
     "UnknownExecutorError",
+    "WorkUnit",
     "__version__",
     "current_executor",
     "executors_needed",

@@ -8,16 +8,21 @@ from typing_extensions import disjoint_base
 
 from ._pool.future import Future
 from ._stats import Stats
+from ._workflow.context import Message
+from ._workflow.run import JobRun
 
 __all__ = [
     "Engine",
+    "Events",
     "Executor",
     "FutureBase",
     "JobDispatcher",
+    "JobHandle",
     "Lease",
     "Line",
     "ManualClock",
     "Outcome",
+    "Result",
     "Submitter",
     "Worker",
     "__version__",
@@ -220,3 +225,34 @@ class Worker:
     def __new__(cls, number: int, shelf: int, pipe: int, bell: int) -> Self: ...
     def refuse(self, encoder: object, error: BaseException) -> None: ...
     def serve(self, encoder: object) -> None: ...
+
+@final
+class Result:
+    @property
+    def id(self) -> str | int: ...
+    @property
+    def value(self) -> Any: ...
+    @property
+    def error(self) -> BaseException | None: ...
+
+@final
+class Events:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> Result | Message: ...
+    def close(self) -> None: ...
+
+@final
+class JobHandle:
+    @staticmethod
+    def submit(
+        entrance: Submitter,
+        run_class: type[JobRun],
+        worker: object,
+        work: list[tuple[Any, ...]] | None,
+        controller: tuple[Any, ...] | None,
+        timeout: _Seconds | None,
+    ) -> JobRun: ...
+    def cancel(self) -> bool: ...
+    def status(self) -> str: ...
+    def progress(self) -> tuple[int, int, int, int, int, float, str | None]: ...
+    def units(self) -> list[tuple[str | int, int, str, int, float, str | None]]: ...

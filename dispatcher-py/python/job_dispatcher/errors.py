@@ -49,3 +49,7 @@ class ExecutorStartError(NoExecutorError, BrokenExecutor):
 
 class JobTimeoutError(DispatchError, TimeoutError):
     """The job ran past its timeout, and was stopped."""
+
+
+class DependencyError(DispatchError):
+    """A unit did not run, since one that it depends on gave no value. The cause says why."""

@@ -83,6 +83,12 @@ impl Codec {
         self.pickle((function, args, kwargs).into_pyobject(args.py())?.as_any())
     }
 
+    /// One pickle, as `bytes`, for what goes with many calls.
+    pub fn pickle_whole<'py>(&self, value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let py = value.py();
+        (self.encoder.bind(py)).call_method1(intern!(py, "dumps_by_value"), (value,))
+    }
+
     /// An exception with its traceback. If it `is_final`, no retry would help.
     pub fn pack_error(&self, py: Python<'_>, error: PyErr, is_final: bool) -> PyResult<Packet> {
         let arguments = (error.into_value(py), is_final);

@@ -2,18 +2,18 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-mod backend;
+pub(crate) mod backend;
 mod codec;
-mod engine;
+pub(crate) mod engine;
 mod forks;
 mod future;
 mod line;
 mod packet;
 mod process;
 mod relay;
-mod slot;
+pub(crate) mod slot;
 mod submitter;
-mod task;
+pub(crate) mod task;
 mod threads;
 mod watch;
 

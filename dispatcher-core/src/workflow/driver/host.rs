@@ -61,4 +61,9 @@ pub trait Host: Send + Sync + Sized + 'static {
     fn around_disk_wait(&self, wait: &mut (dyn FnMut() + Send)) {
         wait();
     }
+
+    /// Runs many calls of the methods above. A binding takes its interpreter's lock once for all.
+    fn around_batch(&self, batch: &mut dyn FnMut()) {
+        batch();
+    }
 }

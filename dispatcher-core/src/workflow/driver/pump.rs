@@ -180,18 +180,23 @@ impl<H: Host> Driver<H> {
             return false;
         };
         let outer = LAUNCHING.replace((this, false));
-        for launch in orders.launches {
-            self.launch(launch, &hold);
-        }
+        let mut launches = orders.launches.into_iter();
+        let mut launch_all = || launches.by_ref().for_each(|unit| self.launch(unit, &hold));
+        self.host.around_batch(&mut launch_all);
         LAUNCHING.replace(outer).1
     }
 
     fn launch(self: &Arc<Self>, launch: Launch<H>, hold: &Hold<H::Backend>) {
         let handle = launch.handle.clone();
-        if handle.is_cancelled() || handle.recall() {
+        if handle.ticket.is_revoked() || handle.recall() {
             return;
         }
-        match (self.host.task(launch)).map(|task| hold.submit(task, &self.options)) {
+        let task = self.host.task(launch);
+        // Again, since making a task can take long.
+        if handle.ticket.is_revoked() {
+            return;
+        }
+        match task.map(|task| hold.submit(task, &self.options)) {
             Ok(Ok(job)) if handle.ticket.attach(job) => {}
             Ok(Ok(job)) => drop(self.pool.kill(job)),
             Ok(Err(refused)) => drop(self.abort(Fault::Refused(refused.error))),

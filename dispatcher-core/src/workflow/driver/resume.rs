@@ -29,6 +29,14 @@ pub struct Resume {
     pub name: Vec<u8>,
 }
 
+impl Resume {
+    /// A name for the job itself, under which nothing is stored. Its units' names start with it.
+    /// No function's name has a NUL, so none of them is a plain job's.
+    pub fn own_name(&self) -> Vec<u8> {
+        [&self.name, &b"\0"[..]].concat()
+    }
+}
+
 /// The work of each call that scheduled some.
 type Scheduled = Vec<VecDeque<Step<Vec<u8>>>>;
 
@@ -113,9 +121,8 @@ impl<H: Host> Store<H> {
         lock(&self.distrusted).extend(ids);
     }
 
-    /// No function's name has a NUL, so this is never that of a plain job.
     fn name_of(&self, id: &UnitId) -> Vec<u8> {
-        append(id, [&self.place.name, &b"\0"[..]].concat())
+        append(id, self.place.own_name())
     }
 
     fn read(&self, id: &UnitId) -> Result<Option<Vec<u8>>> {
@@ -154,11 +161,13 @@ impl<H: Host> Driver<H> {
     /// Writes the waiting records, and settles their units.
     pub(super) fn settle_stored(self: &Arc<Self>) {
         match self.store.as_ref().map(|store| store.write(false)) {
-            Some((batch, Ok(()))) => {
-                (batch.into_iter()).for_each(|u| u.unit.settle_now(Ok(u.value)))
+            Some((batch, Ok(()))) if !batch.is_empty() => {
+                let mut units = batch.into_iter();
+                let mut settle = || units.by_ref().for_each(|u| u.unit.settle_now(Ok(u.value)));
+                self.host.around_batch(&mut settle);
             }
             Some((_, Err(error))) => drop(self.abort(Fault::Refused(error))),
-            None => {}
+            _ => {}
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::pool::{Failure, JobRef};
 use crate::sync::{Mutex, lock};
 use crate::workflow::machine::{Attempt, Batch, Index};
-use crate::workflow::{Plan, Role, UnitId};
+use crate::workflow::{Fault, Plan, Role, UnitId};
 
 /// What a launched unit and its job share.
 pub(super) struct Ticket {
@@ -39,10 +39,14 @@ impl Ticket {
         self.is_revoked.store(true, SeqCst);
     }
 
+    pub fn is_revoked(&self) -> bool {
+        self.is_revoked.load(SeqCst)
+    }
+
     /// Notes the pool's job, and returns whether it is still wanted.
     pub fn attach(&self, job: JobRef) -> bool {
         *lock(&self.job) = Some(job);
-        !self.is_revoked.load(SeqCst)
+        !self.is_revoked()
     }
 
     pub fn job(&self) -> Option<JobRef> {
@@ -71,11 +75,20 @@ impl<H: Host> UnitHandle<H> {
         &self.driver.host
     }
 
-    /// Whether the job no longer wants this unit. If so, it should not begin.
+    /// Whether the job no longer wants this unit. For the user's code, which may ask in a loop.
     pub fn is_cancelled(&self) -> bool {
+        // A job with no waiting unit hears of this in no other way.
+        if self.driver.pool.is_cancelling() {
+            self.driver.abort(Fault::Cancelled);
+        }
+        self.is_stopped()
+    }
+
+    /// Whether the job has stopped this unit. If so, it should not begin.
+    pub fn is_stopped(&self) -> bool {
         match self.ticket.role {
             Role::Controller => lock(&self.driver.state).machine.is_over(),
-            _ => self.ticket.is_revoked.load(SeqCst),
+            _ => self.ticket.is_revoked(),
         }
     }
 
@@ -121,7 +134,7 @@ impl<H: Host> UnitHandle<H> {
     /// Delivers the unit's one outcome.
     pub fn settle(&self, outcome: Result<H::Value, Failure<H::Error>>) {
         match outcome {
-            _ if self.ticket.is_revoked.load(SeqCst) => {}
+            _ if self.ticket.is_revoked() => {}
             Ok(value) if self.ticket.notes.is_some() => self.store(value),
             _ => self.settle_now(outcome),
         }

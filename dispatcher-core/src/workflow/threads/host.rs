@@ -105,7 +105,7 @@ impl<I: Send + 'static, V: Send + Sync + 'static> UnitWork<I, V> {
 impl<I: Send + 'static, V: Send + Sync + 'static> Work for UnitWork<I, V> {
     fn run(&mut self, attempt: u32) -> Result<(), BoxError> {
         self.context.attempt = attempt;
-        if !self.context.is_cancelled() {
+        if !self.context.handle.is_stopped() {
             self.value = Some(self.call()?);
         }
         Ok(())
@@ -113,7 +113,7 @@ impl<I: Send + 'static, V: Send + Sync + 'static> Work for UnitWork<I, V> {
 
     fn wants_retry(&mut self, _failure: &JobError) -> bool {
         self.context.handle.fail_attempt();
-        !self.context.is_cancelled()
+        !self.context.handle.is_stopped()
     }
 
     fn settle(self: Box<Self>, outcome: Result<(), JobError>) {

@@ -8,6 +8,8 @@ from operator import index
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from .._native import Engine, Submitter
+from .._workflow.run import JobRun, start_job
+from .._workflow.work import Job
 from . import mapping
 from .keys import Key, encode_key, encode_name
 
@@ -77,6 +79,14 @@ class Entrance(Submitter):
             old if new is _SAME else new for old, new in zip(self._options, given, strict=True)
         ]
         return PoolView(self._pool(), Options(*merged))
+
+    def submit_job(self, job: Job) -> JobRun:
+        """Starts a graph of work units. Each has these options, and passes `max_backlog`.
+
+        Raises:
+            ValueError: For a cycle, or an unknown or repeated ID. None of the job runs.
+        """
+        return start_job(self, job)
 
     def map(
         self,

@@ -1,0 +1,1 @@
+"""Jobs: graphs of work units, which can grow while they run."""
