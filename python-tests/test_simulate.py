@@ -126,6 +126,7 @@ def test_time_is_real_time_when_the_clocks_change(column):
         ({"arrive": [NOON, NOON.replace(tzinfo=UTC)] * 2}, TypeError, "row 1: .*without a time"),
         ({"arrive": np.ma.masked_equal(ARRIVE, 0)}, ValueError, "row 1: arrive is missing"),
         ({"arrive": np.zeros((4, 1))}, TypeError, "arrive must have one dimension"),
+        ({"arrive": pd.Series(["9:00"] * 4)}, TypeError, "row 0: arrive is the text '9:00'"),
         ({"arrive": "arrive"}, TypeError, "arrive must be a column"),
         ({"duration": np.array([1, 1, 1, -1])}, ValueError, "row 3: duration .* not -1"),
         ({"duration": [timedelta(1), pd.NaT] * 2}, ValueError, "row 1: duration is missing"),

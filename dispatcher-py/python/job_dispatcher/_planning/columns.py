@@ -92,6 +92,8 @@ def _read_array(values: Any, name: str) -> Column:
 
 def _read_list(items: list[Any], name: str) -> Column:
     first = items[0] if items else None
+    if isinstance(first, str):
+        raise TypeError(f"row 0: {name} is the text {first!r:.40}: parse the column first")
     if isinstance(first, timedelta | datetime) and first != first:
         raise _missing(name, 0)
     if isinstance(first, timedelta) and name != "priority":
