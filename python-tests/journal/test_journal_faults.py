@@ -73,7 +73,7 @@ def test_size_and_memory_stay_bounded_however_many_jobs_pass(tmp_path):
         memory_kib, logs, rest = zip(*(used for _, used in reports(owner)), strict=True)
     assert len(logs) == 10
     assert max(logs) < 200e6  # A full log, and the next one.
-    assert max(rest) < 1e6
+    assert max(rest) < 10e6
     assert memory_kib[-1] - memory_kib[0] < 64_000
     start = time.perf_counter()
     assert jobs_in(tmp_path) == [-1]

@@ -1,18 +1,11 @@
 //! A dispatcher's journal: one record for each job that is unfinished or dead.
-//!
-//! A record's key is a slot that later jobs reuse, so the store never holds more keys than there
-//! were jobs at one time. The order of the jobs is kept in the records.
-
-use slab::Slab;
 
 use super::record::{Record, Stage};
+use super::slots::{Slot, Slots};
 use super::{Bytes, Log, Store, Write, log::Turn};
 use crate::JobId;
 use crate::error::{Result, refuse};
 use crate::scheduling::{Terms, Time};
-
-/// Names a job's record.
-pub(crate) type Slot = u32;
 
 /// What a journal held when it was opened, in order.
 pub(crate) type Restored = Vec<(Slot, Record)>;
@@ -20,7 +13,7 @@ pub(crate) type Restored = Vec<(Slot, Record)>;
 /// Turns what happens to jobs into writes. It works under the scheduling lock, and does no I/O.
 #[derive(Debug)]
 pub(crate) struct Recorder {
-    records: Slab<Record>,
+    records: Slots,
     next_order: i64,
     /// When the dispatcher's clock stood at 0, in the stored deadlines' terms.
     epoch: Time,
@@ -42,11 +35,9 @@ impl Recorder {
             restored.push((Slot::from_be_bytes(slot), record));
             Ok(())
         })?;
-        let records = restored.iter().map(|&(slot, job)| (slot as usize, job));
-        let records = records.collect();
         restored.sort_unstable_by_key(|(_, record)| record.order);
         let recorder = Self {
-            records,
+            records: Slots::holding(&restored),
             next_order: restored.last().map_or(0, |(_, record)| record.order + 1),
             epoch,
             syncs_accepts,
@@ -66,7 +57,6 @@ impl Recorder {
             failures: 0,
             stage: Stage::Waiting,
         });
-        let slot = Slot::try_from(slot).expect("memory runs out before 2^32 jobs are held");
         self.wants_sync |= self.syncs_accepts;
         self.write(slot);
         slot
@@ -74,17 +64,16 @@ impl Recorder {
 
     #[inline(never)]
     pub fn update(&mut self, slot: Slot, stage: Stage, failures: u32) {
-        if stage == Stage::Dead {
-            self.records[slot as usize].order = self.take_order();
-        }
-        let record = &mut self.records[slot as usize];
+        let death = (stage == Stage::Dead).then(|| self.take_order());
+        let record = self.records.get_mut(slot).expect("every job has a record");
+        record.order = death.unwrap_or(record.order);
         (record.stage, record.failures) = (stage, failures);
         self.write(slot);
     }
 
     #[inline(never)]
     pub fn remove(&mut self, slot: Slot) {
-        self.records.remove(slot as usize);
+        self.records.remove(slot);
         self.write(slot);
     }
 
@@ -96,7 +85,7 @@ impl Recorder {
             .filter(|(_, r)| r.stage == Stage::Running);
         let running: Vec<_> = running.map(|(slot, r)| (slot, r.failures)).collect();
         for (slot, failures) in running {
-            self.update(slot as Slot, Stage::Waiting, failures);
+            self.update(slot, Stage::Waiting, failures);
         }
     }
 
@@ -112,7 +101,7 @@ impl Recorder {
     }
 
     fn write(&mut self, slot: Slot) {
-        let record = self.records.get(slot as usize);
+        let record = self.records.get_mut(slot);
         self.writes.push(Write {
             key: Bytes::from(slot.to_be_bytes()),
             value: record.map(|record| record.encode(self.epoch)),

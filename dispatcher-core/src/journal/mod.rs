@@ -9,14 +9,16 @@ mod jobs;
 mod log;
 mod record;
 mod results;
+mod slots;
 
 use std::fmt::Debug;
 use std::path::Path;
 
-pub(crate) use jobs::{Recorder, Restored, Slot};
+pub(crate) use jobs::{Recorder, Restored};
 pub(crate) use log::Log;
 pub(crate) use record::Stage;
 pub use results::ResultJournal;
+pub(crate) use slots::Slot;
 
 use crate::error::Result;
 

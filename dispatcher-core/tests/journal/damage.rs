@@ -78,6 +78,9 @@ fn damage_in_the_middle_of_a_killed_journal_is_reported_every_time() -> Result<(
     for _ in 0..2 {
         assert_refused(open(killed.path()), ErrorKind::Journal, "damaged");
     }
+    fs::remove_file(killed.path().join("checkpoint")).unwrap();
+    let salvaged = open(killed.path())?.get_backlog();
+    assert!(salvaged.len() > 5 && Vec::from_iter(0..10).starts_with(&salvaged));
     Ok(())
 }
 

@@ -38,6 +38,20 @@ fn unfinished_jobs_return_in_the_order_accepted_over_the_new_executors() -> Resu
 }
 
 #[test]
+fn the_order_holds_when_later_jobs_take_the_slots_of_earlier_ones() -> Result<()> {
+    let folder = tempdir().unwrap();
+    let (dispatcher, worker) = with_worker(&options(folder.path()))?;
+    dispatcher.dispatch_many(&[0; 66_000], None)?;
+    dispatcher.dispatch(1, None)?;
+    dispatcher.cancel(0)?;
+    dispatcher.dispatch_many(&[2, 3], None)?;
+    drop((dispatcher, worker));
+    open(folder.path())?.dispatch_many(&[4, 5, 6], None)?;
+    assert_eq!(open(folder.path())?.get_backlog(), [1, 2, 3, 4, 5, 6]);
+    Ok(())
+}
+
+#[test]
 fn a_kill_charges_the_running_job_once_and_a_close_does_not() -> Result<()> {
     let folder = tempdir().unwrap();
     let (dispatcher, worker) = with_worker(&options(folder.path()))?;

@@ -46,7 +46,7 @@ fn a_job_is_synced_when_dispatch_returns_and_callers_share_syncs() {
 }
 
 #[test]
-fn starts_and_ends_are_written_when_they_return_though_slots_are_reused() {
+fn starts_and_ends_are_written_when_they_return() {
     explore(|| {
         let store = FakeStore::default();
         let rig = Rig::new(Some(&store));
