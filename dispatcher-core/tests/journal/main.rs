@@ -6,6 +6,7 @@
 mod copy;
 mod damage;
 mod folder;
+mod format;
 mod reopening;
 mod results;
 
