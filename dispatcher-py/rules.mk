@@ -1,4 +1,4 @@
-.PHONY: develop lint-python test-python conformance-python bench-python run-python faults
+.PHONY: develop lint-python test-python test-ray conformance-python bench-python run-python faults
 
 # `make develop PROFILE=dev` builds sooner, and runs slower.
 PROFILE ?= release
@@ -22,6 +22,11 @@ lint-python: $(TOOLS)
 test: test-python
 test-python: develop
 	$(BIN)/pytest
+
+# Apart from the rest, since Ray is slow to start and must be kept on loopback.
+test: test-ray
+test-ray: develop
+	$(BIN)/python python-tests/ray_loopback.py -m pytest -m ray
 
 # The journal's long tests at full size: 200 kills, and ten million jobs.
 faults: develop

@@ -3,13 +3,29 @@
 import pytest
 
 import job_dispatcher as jd
+import ray_loopback
 
-KILLABLE = {"processes": jd.ProcessPool}
+KILLABLE = {"processes": jd.ProcessPool, "ray": jd.RayPool}
 EVERY = {"threads": jd.ThreadPool, **KILLABLE}
 
 
-def _maker(kind):
+@pytest.fixture(scope="session")
+def ray_cluster():
+    """The one cluster of `make test-ray`. Tests that use it have the marker `ray`."""
+    # So that a killed node is missed within a second or two.
+    checks = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 300}
+    with ray_loopback.cluster(num_cpus=2, _system_config=checks) as cluster:
+        yield cluster
+
+
+def _marked(kinds):
+    return [pytest.param(name, marks=pytest.mark.ray if name == "ray" else ()) for name in kinds]
+
+
+def _maker(kind, request):
     """Yields a function that makes pools, and afterwards ends every pool that it made."""
+    if kind is jd.RayPool:
+        request.getfixturevalue("ray_cluster")
     made = []
 
     def make(*args, **kwargs):
@@ -24,13 +40,19 @@ def _maker(kind):
         pool.shutdown()
 
 
-@pytest.fixture(params=EVERY)
+@pytest.fixture(params=_marked(EVERY))
 def make_pool(request):
     """Makes pools of each kind in turn."""
-    yield from _maker(EVERY[request.param])
+    yield from _maker(EVERY[request.param], request)
 
 
-@pytest.fixture(params=KILLABLE)
+@pytest.fixture(params=_marked(KILLABLE))
 def make_killable_pool(request):
     """Makes pools of each kind whose workers can die."""
-    yield from _maker(KILLABLE[request.param])
+    yield from _maker(KILLABLE[request.param], request)
+
+
+@pytest.fixture
+def make_ray_pool(request):
+    """Makes Ray pools."""
+    yield from _maker(jd.RayPool, request)

@@ -33,8 +33,15 @@ PAGES = [page for page in (*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")) if 
 EXAMPLES = ROOT.glob("dispatcher-py/examples/*.py")
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
-def test_page(page, tmp_path):
+def case_of(page):
+    needs_ray = "ray.init(" in script_of(page)
+    return pytest.param(page, needs_ray, id=page.name, marks=pytest.mark.ray if needs_ray else ())
+
+
+@pytest.mark.parametrize(("page", "needs_ray"), [case_of(page) for page in sorted(PAGES)])
+def test_page(page, needs_ray, tmp_path, request):
+    if needs_ray:
+        request.getfixturevalue("ray_cluster")
     script = tmp_path / "page.py"
     script.write_text(script_of(page), encoding="utf-8")
     run(script, tmp_path)

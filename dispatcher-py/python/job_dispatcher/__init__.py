@@ -6,6 +6,7 @@ from ._pool.base import Pool
 from ._pool.future import Future
 from ._pool.identity import current_executor
 from ._pool.processes import ProcessPool
+from ._pool.ray_pool import RayPool
 from ._pool.threads import ThreadPool
 from ._pool.view import PoolView
 from ._stats import PoolStats, Stats
@@ -53,6 +54,7 @@ __all__ = [
     "ProcessPool",
     "Progress",
     "QueueFullError",
+    "RayPool",
     "Result",
     "SequentialWork",
     "Simulation",

@@ -172,6 +172,7 @@ class Engine:
         journal: str | PathLike[str] | None,
         shelf: int | None = None,
         max_tasks_per_child: int | None = None,
+        courier: object = None,
     ) -> Self: ...
     @staticmethod
     def cpu_count() -> int: ...

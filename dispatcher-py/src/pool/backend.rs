@@ -9,12 +9,14 @@ use pyo3::prelude::*;
 
 use super::codec::Codec;
 use super::task::{Parcel, PyTask};
-use super::{lock, process, threads};
+use super::{actors, lock, process, threads};
 
 /// What a pool's workers are.
 pub(crate) enum Kind {
     Threads,
     Processes,
+    /// Ray's, whose calls this `_pool.ray_wire.CallCourier` pickles.
+    Actors(Py<PyAny>),
 }
 
 pub(crate) struct PyBackend {
@@ -73,6 +75,7 @@ impl Backend for PyBackend {
         match self.kind {
             Kind::Threads => threads::serve(post, setup),
             Kind::Processes => process::serve(post, setup, &self.codec),
+            Kind::Actors(_) => actors::serve(post, setup, &self.codec),
         }
     }
 

@@ -35,7 +35,7 @@ pub(crate) struct Home {
 }
 
 impl Home {
-    /// A call as this pool's workers take it. For processes it is a copy, made now.
+    /// A call as this pool's workers take it. Except for threads it is a copy, made now.
     #[inline]
     pub fn prepare(
         &self,
@@ -44,13 +44,17 @@ impl Home {
         kwargs: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Call> {
         let backend = self.pool.backend();
-        Ok(match backend.kind {
+        Ok(match &backend.kind {
             Kind::Threads => Call::Live {
                 function: function.clone().unbind(),
                 args: args.clone().unbind(),
                 kwargs: kwargs.map(|kwargs| kwargs.clone().unbind()),
             },
             Kind::Processes => Call::Packed(backend.codec.pack_call(function, args, kwargs)?),
+            Kind::Actors(courier) => {
+                let (py, call) = (function.py(), (function, args, kwargs));
+                Call::Sealed(courier.call_method1(py, pyo3::intern!(py, "seal"), (call,))?)
+            }
         })
     }
 
@@ -95,11 +99,12 @@ impl Engine {
 
 #[pymethods]
 impl Engine {
-    /// With `shelf`, a file in shared memory, the workers are processes, and without it threads.
+    /// With `shelf`, a file in shared memory, the workers are processes; with `courier` they are
+    /// Ray actors; and otherwise threads.
     #[new]
     #[pyo3(signature = (
         *, crew, encoder, future_class, max_wait, max_backlog, journal, shelf=None,
-        max_tasks_per_child=None,
+        max_tasks_per_child=None, courier=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn new(
@@ -111,11 +116,15 @@ impl Engine {
         #[pyo3(from_py_with = convert::journal)] journal: Option<PathBuf>,
         shelf: Option<i32>,
         #[pyo3(from_py_with = max_tasks_per_child)] max_tasks_per_child: Option<NonZeroU64>,
+        courier: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let py = crew.py();
         let shelf = shelf.map(process::open_shelf).transpose()?;
         let backend = PyBackend {
-            kind: shelf.as_ref().map_or(Kind::Threads, |_| Kind::Processes),
+            kind: match shelf {
+                Some(_) => Kind::Processes,
+                None => courier.map_or(Kind::Threads, Kind::Actors),
+            },
             codec: Codec::new(encoder),
             crew: crew.clone().unbind(),
         };

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+mod actors;
 pub(crate) mod backend;
 mod codec;
 pub(crate) mod engine;

@@ -20,6 +20,8 @@ pub(crate) enum Call {
         kwargs: Option<Py<PyDict>>,
     },
     Packed(Packet),
+    /// Bytes, or a reference into Ray's object store.
+    Sealed(Py<PyAny>),
 }
 
 /// A value or an exception. One from another process is unpacked only when somebody wants it, so

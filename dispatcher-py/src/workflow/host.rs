@@ -65,7 +65,10 @@ impl PyHost {
                 None => job.worker.bind(py).clone(),
             },
         };
-        let pickled = backend.codec.pickle_whole(&worker)?;
+        let pickled = match &backend.kind {
+            Kind::Actors(courier) => courier.bind(py).call_method1("pickle_whole", (worker,))?,
+            _ => backend.codec.pickle_whole(&worker)?,
+        };
         if let Some(job) = &mut *lock(&self.unfinished) {
             job.pickled_worker
                 .get_or_insert_with(|| pickled.clone().unbind());
