@@ -21,9 +21,8 @@ from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Any
 
-from side_by_side import best_seconds, print_table, ratio
-
 import job_dispatcher as jd
+from side_by_side import best_seconds, print_table, ratio
 
 WORKERS = 2
 # What Ray's ActorPool takes to run a killed job again. It is a stated figure, not measured here.
@@ -138,7 +137,7 @@ def threads() -> None:
 
 
 def processes() -> None:
-    count, trips = 20_000, 2_000
+    count, trips = 10_000, 1_000
     with process_pools() as (ours, pool, executor):
         theirs = partial(apply_all, pool, count)
         single = partial(one_by_one, ours, trips), partial(apply_one_by_one, pool, trips)
@@ -152,7 +151,7 @@ def processes() -> None:
         ]
         print_table("Processes, tasks a second", ("work", "ours", "apply_async", "ratio"), rows)
         header = ("work", "ours", "ProcessPoolExecutor", "ratio")
-        print_table("Processes, tasks a second", header, client_rows(ours, executor, 5_000))
+        print_table("Processes, tasks a second", header, client_rows(ours, executor, 3_000))
 
 
 def chunks() -> None:

@@ -1,5 +1,6 @@
 //! Waiting for another thread: spin briefly, then sleep.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
@@ -7,20 +8,38 @@ use crate::sync::{self, Condvar, Mutex, lock};
 
 /// About what it costs to put a thread to sleep and wake it again.
 const SPIN: Duration = Duration::from_micros(50);
+/// A yield that takes longer than this gave the core to a thread with real work to do.
+const LOST_CORE: Duration = Duration::from_micros(500);
+/// The longest that a thread goes without spinning after that.
+const MAX_REST: Duration = Duration::from_millis(100);
+
+thread_local! {
+    static RESTS_UNTIL: Cell<Option<Instant>> = const { Cell::new(None) };
+}
 
 /// Whether `ready` came true within a few microseconds. It yields between looks, since whoever
 /// makes it true may need this core.
+///
+/// On a busy machine a yield costs a whole time slice, where a sleeper is woken at once. So a
+/// thread that has lost its core that way does not spin for a while.
 pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
     if ready() {
         return true;
     }
     let start = Instant::now();
+    if RESTS_UNTIL.get().is_some_and(|end| start < end) {
+        return false;
+    }
     loop {
         std::thread::yield_now();
+        let spent = start.elapsed();
+        if spent > LOST_CORE {
+            RESTS_UNTIL.set(Some(start + spent + (10 * spent).min(MAX_REST)));
+        }
         if ready() {
             return true;
         }
-        if start.elapsed() > SPIN {
+        if spent > SPIN {
             return false;
         }
     }

@@ -45,6 +45,10 @@ impl Home {
     ) -> PyResult<Call> {
         let backend = self.pool.backend();
         Ok(match &backend.kind {
+            Kind::Threads if kwargs.is_none() && args.len() <= 2 => {
+                let mut args = args.iter().map(Bound::unbind);
+                Call::Short(function.clone().unbind(), [args.next(), args.next()])
+            }
             Kind::Threads => Call::Live {
                 function: function.clone().unbind(),
                 args: args.clone().unbind(),

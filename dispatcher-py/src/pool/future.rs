@@ -1,5 +1,7 @@
 //! The compiled base of `job_dispatcher.Future`.
 
+use std::cell::Cell;
+use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -7,7 +9,7 @@ use dispatcher_core::pool::{JobRef, Signal};
 use pyo3::exceptions::{PyException, PyTimeoutError, PyTypeError};
 use pyo3::gc::{PyTraverseError, PyVisit};
 use pyo3::prelude::*;
-use pyo3::types::PyType;
+use pyo3::types::{PyTuple, PyType};
 
 use super::engine::Home;
 use super::slot::{Audience, Content, Ending, Slot};
@@ -17,6 +19,11 @@ use crate::signals::detach_interruptibly;
 
 /// How long a wait on the main thread goes without running signal handlers.
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
+
+thread_local! {
+    /// From `FutureBase::pending` to the constructor, which is quicker than an argument.
+    static NEXT_HOME: Cell<Option<Arc<Home>>> = const { Cell::new(None) };
+}
 
 /// Waits for `signal` without the GIL, and answers Ctrl-C. Returns whether it was raised.
 pub(crate) fn wait_for(
@@ -45,10 +52,9 @@ pub(crate) fn wait_for(
 
 /// A pool's future, without the methods that are written in Python.
 #[pyclass(frozen, subclass, generic, module = "job_dispatcher._native")]
-#[derive(Default)]
 pub(crate) struct FutureBase {
     pub(crate) slot: Arc<Slot>,
-    home: OnceLock<Arc<Home>>,
+    home: Arc<Home>,
     pub(super) job: OnceLock<JobRef>,
 }
 
@@ -59,24 +65,29 @@ impl FutureBase {
         class: &Bound<'py, PyType>,
         home: &Arc<Home>,
     ) -> PyResult<Bound<'py, Self>> {
-        let future = class.call0()?.cast_into::<Self>()?;
-        future.get().home.get_or_init(|| home.clone());
-        Ok(future)
+        NEXT_HOME.set(Some(home.clone()));
+        let py = class.py();
+        // SAFETY: every subclass of this class has a `tp_new`, which takes the class and a tuple,
+        // and returns a new reference. Calling the class would run `__init__` too, for nothing.
+        let made = unsafe {
+            let (class, arguments) = (class.as_type_ptr(), PyTuple::empty(py));
+            let new = (*class)
+                .tp_new
+                .expect("a future's class can be instantiated");
+            Bound::from_owned_ptr_or_err(py, new(class, arguments.as_ptr(), null_mut()))
+        };
+        Ok(made?.cast_into()?)
     }
 
     /// Its pool, if this process can use that.
     #[inline]
     pub(super) fn home(&self) -> PyResult<&Arc<Home>> {
-        let Some(home) = self.home.get() else {
-            return Err(PyTypeError::new_err("only a pool makes these futures"));
-        };
-        home.birthplace.check().map(|()| home)
+        self.home.birthplace.check().map(|()| &self.home)
     }
 
     /// Hands a future that has just ended to its pool's relay.
     pub(super) fn post(future: Py<Self>) {
-        let home = future.get().home.get().expect("a listener has a pool");
-        home.relay.clone().post(future);
+        future.get().home.relay.clone().post(future);
     }
 
     /// Has the future announced when it ends, after `join` has added to its audience. Returns
@@ -162,12 +173,14 @@ impl FutureBase {
 #[pymethods]
 impl FutureBase {
     #[new]
-    fn new() -> Self {
-        Self::default()
+    fn new() -> PyResult<Self> {
+        let refusal = || PyTypeError::new_err("only a pool makes these futures");
+        Ok(Self {
+            slot: Arc::default(),
+            home: NEXT_HOME.take().ok_or_else(refusal)?,
+            job: OnceLock::new(),
+        })
     }
-
-    /// Stands in for the standard future's, which takes longer than a whole job here.
-    fn __init__(&self) {}
 
     /// The job's number, as the pool's `get_state` shows it; None if the pool never queued it.
     #[getter]
@@ -252,11 +265,7 @@ impl FutureBase {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        if !self
-            .home
-            .get()
-            .is_some_and(|home| home.birthplace.is_here())
-        {
+        if !self.home.birthplace.is_here() {
             return Ok(());
         }
         let inner = self.slot.lock();

@@ -14,6 +14,8 @@ use crate::errors::{JobTimeoutError, NoExecutorError};
 
 /// What to run; see [`Home::prepare`](super::engine::Home::prepare).
 pub(crate) enum Call {
+    /// Up to two arguments, without the tuple that the garbage collector would keep visiting.
+    Short(Py<PyAny>, [Option<Py<PyAny>>; 2]),
     Live {
         function: Py<PyAny>,
         args: Py<PyTuple>,

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use dispatcher_core::pool::{Exit, Failure, Next, Post, Run};
 use pyo3::prelude::*;
+use pyo3::types::{PyFunction, PyTuple};
 
 use super::backend::PyBackend;
 use super::line::Line;
@@ -29,8 +30,9 @@ pub(super) fn serve(post: &mut Post<PyBackend>, start: &Py<PyAny>) -> Exit<PyTas
                         Ok(value) => Ok(Parcel::Live(value)),
                         Err(error) => Err(Failure::Error(Parcel::of_error(py, error))),
                     };
+                    let is_python = is_python(py, &run.task.call);
                     post.finish(run, outcome);
-                    if turn_began.elapsed() < GIL_TURN {
+                    if is_python || turn_began.elapsed() < GIL_TURN {
                         continue;
                     }
                     py.detach(|| ());
@@ -45,19 +47,34 @@ pub(super) fn serve(post: &mut Post<PyBackend>, start: &Py<PyAny>) -> Exit<PyTas
 
 #[inline]
 fn call(py: Python<'_>, run: &Run<PyTask>) -> PyResult<Py<PyAny>> {
-    let Call::Live {
-        function,
-        args,
-        kwargs,
-    } = &run.task.call
-    else {
-        unreachable!("a thread pool packs no calls")
+    let (function, mut args, kwargs) = match (&run.task.call, run.task.has_line) {
+        (Call::Short(function, [None, _]), false) => return function.call0(py),
+        (Call::Short(function, [Some(a), None]), false) => return function.call1(py, (a,)),
+        (Call::Short(function, [Some(a), Some(b)]), false) => return function.call1(py, (a, b)),
+        (Call::Short(function, args), true) => {
+            let args: Vec<_> = args.iter().flatten().collect();
+            (function, PyTuple::new(py, args)?, None)
+        }
+        (
+            Call::Live {
+                function,
+                args,
+                kwargs,
+            },
+            _,
+        ) => (function, args.bind(py).clone(), kwargs.as_ref()),
+        _ => unreachable!("a thread pool packs no calls"),
     };
-    let kwargs = kwargs.as_ref().map(|kwargs| kwargs.bind(py));
-    if !run.task.has_line {
-        return function.call(py, args.bind(py), kwargs);
+    if run.task.has_line {
+        let (recipient, attempt) = (run.task.recipient.clone(), run.attempt);
+        args = Line::before(&args, move |ask| recipient.answer(attempt, ask))?;
     }
-    let (recipient, attempt) = (run.task.recipient.clone(), run.attempt);
-    let args = Line::before(args.bind(py), move |ask| recipient.answer(attempt, ask))?;
-    function.call(py, args, kwargs)
+    function.call(py, args, kwargs.map(|kwargs| kwargs.bind(py)))
+}
+
+/// Whether the interpreter will see to it that other threads get their turn.
+#[inline]
+fn is_python(py: Python<'_>, call: &Call) -> bool {
+    matches!(call, Call::Short(function, _) | Call::Live { function, .. }
+        if function.bind(py).is_exact_instance_of::<PyFunction>())
 }

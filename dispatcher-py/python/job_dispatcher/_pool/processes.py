@@ -2,6 +2,7 @@
 
 import functools
 import multiprocessing
+import multiprocessing.forkserver
 import multiprocessing.util
 import os
 import socket
@@ -65,6 +66,7 @@ class ProcessPool(Pool):
                 f"not {type(mp_context).__name__}"
             )
         _finish_before_children_are_joined(os.getpid())
+        _preload_in_fork_server()
         self._context = mp_context
         self._encoder = Encoder(importable_names())
         self._shelf = _Shelf(system.shared_file(_SHELF_SIZE))
@@ -78,6 +80,13 @@ class ProcessPool(Pool):
         environ = {**os.environ, **(env or {})}
         call = (self._initializer, initargs)
         return Launcher(context, self._shelf, environ, self._encoder, call)
+
+
+@functools.cache
+def _preload_in_fork_server() -> None:
+    # Importing this package is most of a worker's start. The user's own list is kept.
+    server = multiprocessing.forkserver._forkserver
+    server.set_forkserver_preload([*server._preload_modules, "job_dispatcher"])  # type: ignore[attr-defined]
 
 
 @functools.cache
