@@ -24,5 +24,6 @@ clean:
 	rm -rf target build dist $(VENV)
 
 include dispatcher-core/rules.mk
--include dispatcher-ffi/rules.mk
--include dispatcher-py/rules.mk
+include dispatcher-ffi/rules.mk
+include dispatcher-py/rules.mk
+include dispatcher-py/packages.mk

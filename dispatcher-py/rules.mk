@@ -1,4 +1,5 @@
-.PHONY: develop lint-python test-python test-ray conformance-python bench-python run-python faults
+.PHONY: develop lint-python test-python test-ray conformance-python bench-python run-python
+.PHONY: faults soak
 
 # `make develop PROFILE=dev` builds sooner, and runs slower.
 PROFILE ?= release
@@ -31,6 +32,9 @@ test-ray: develop
 # The journal's long tests at full size: 200 kills, and ten million jobs.
 faults: develop
 	FAULTS=full $(BIN)/pytest --timeout=1800 --capture=no python-tests/journal
+
+soak: develop
+	SOAK_SECONDS=$(or $(SOAK_SECONDS),600) $(BIN)/pytest --capture=no --show-capture=no python-tests/soak
 
 conformance: conformance-python
 conformance-python: develop

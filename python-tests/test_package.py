@@ -5,6 +5,7 @@ import inspect
 import pickle
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 
@@ -45,3 +46,9 @@ def test_errors_survive_pickling_with_a_plain_message(cls, base):
     assert isinstance(error, jd.DispatchError)
     assert isinstance(error, base)
     assert str(error) == 'executor "a" is out'
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this build has a GIL")
+def test_importing_leaves_the_gil_off():
+    script = "import sys, job_dispatcher; sys.exit(sys._is_gil_enabled())"
+    subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)

@@ -36,3 +36,14 @@ pub use pool::{
     current_executor,
 };
 pub use scheduling::{ExecutorId, MaxWait, Priority, TieBreak, seconds};
+
+/// Runs the manual's Rust examples as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/rust.md")]
+    struct Rust;
+    #[doc = include_str!("../../docs/workflows.md")]
+    struct Workflows;
+}

@@ -57,7 +57,9 @@ class PoolLoad:
 
     def submit(self, number, mixes_classes):
         rng = self.rng
-        behaviour = rng.choices(("quick", "slow", "raise", "stuck"), (950, 30, 19, self.can_kill))[0]
+        behaviour = rng.choices(("quick", "slow", "raise", "stuck"), (950, 30, 19, self.can_kill))[
+            0
+        ]
         retries = rng.choice((0, 0, 2))
         ballast = bytes(rng.choices((0, 3_000, 300_000), (90, 9, 1))[0])
         view = self.pool.options(

@@ -47,7 +47,9 @@ def test_no_job_is_lost_or_repeated_and_nothing_grows(tmp_path):
     try:
         for period in range(PERIODS):
             with ThreadPoolExecutor(len(loads)) as drivers:
-                jobs = list(drivers.map(partial(keep_up, seconds=SECONDS / PERIODS), loads.values()))
+                jobs = list(
+                    drivers.map(partial(keep_up, seconds=SECONDS / PERIODS), loads.values())
+                )
             usages.append(usage())
             print(f"\n{period}: jobs {jobs}; MB, threads, fds, children {usages[-1]}", end="")
     finally:

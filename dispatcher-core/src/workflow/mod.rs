@@ -30,7 +30,3 @@ pub use plan::{Plan, Step, Unit};
 pub use report::{Event, Fault, Message, Progress, Role, Status, UnitReport, UnitResult};
 pub use threads::{Call, Context, Job, JobRun, Work, WorkUnit};
 pub use value::{List, Value};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/workflows.md")]
-struct Manual;
