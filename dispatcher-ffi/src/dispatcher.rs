@@ -4,12 +4,12 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use dispatcher_core::{Executor, JobDispatcher, Result};
+use dispatcher_core::{JobDispatcher, Result};
 
-use crate::executor;
+use crate::executor::{self, jd_executor};
 use crate::name;
 use crate::options::jd_dispatcher_options;
-use crate::pointers::{array, handles, jd_executor, produce, read_options, required, text};
+use crate::pointers::{array, handles, produce, read_options, required, text};
 use crate::snapshots::{jd_id_list, jd_job_list, jd_state, jd_stats};
 use crate::status::{guard, jd_status, release};
 use crate::values::priority_from_c;
@@ -39,10 +39,7 @@ pub unsafe extern "C" fn jd_dispatcher_new(
                 read_options(options)?.to_core()?,
             )
         };
-        let executors: Vec<_> = executors
-            .iter()
-            .map(|handle| Executor::clone(&handle.core()))
-            .collect();
+        let executors: Vec<_> = executors.iter().map(|handle| handle.0.clone()).collect();
         produce(out, || {
             Ok(Box::new(jd_dispatcher(JobDispatcher::with_options(
                 &executors, &options,
@@ -57,7 +54,7 @@ pub extern "C" fn jd_dispatcher_add_executor(
     dispatcher: Option<&jd_dispatcher>,
     executor: Option<&jd_executor>,
 ) -> jd_status {
-    guard(|| core(dispatcher)?.add_executor(&*executor::core(executor)?))
+    guard(|| core(dispatcher)?.add_executor(executor::core(executor)?))
 }
 
 /// Removes an executor and reassigns its pending jobs, or refuses if they would not fit. While it
@@ -93,7 +90,7 @@ pub unsafe extern "C" fn jd_dispatcher_get_executor(
         // SAFETY: the header's rules.
         let id = unsafe { text(id, "id") }?;
         produce(out, || {
-            core(dispatcher)?.get_executor(id).map(jd_executor::new)
+            Ok(Box::new(jd_executor(core(dispatcher)?.get_executor(id)?)))
         })
     })
 }

@@ -1,21 +1,25 @@
 //! `jd_executor`
 
 use std::ffi::c_char;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::MaybeUninit;
 
 use dispatcher_core::{Executor, Result, seconds};
 
 use crate::lease::jd_lease;
 use crate::name;
 use crate::options::jd_executor_options;
-use crate::pointers::{jd_executor, produce, read_options, required, text};
+use crate::pointers::{produce, read_options, required, text};
 use crate::snapshots::jd_job_list;
 use crate::status::{guard, jd_status, release};
 use crate::values::{limit_from_c, limit_to_c};
 
+/// A named queue of jobs that a worker takes from. It works alone until a dispatcher holds it, and
+/// again, empty, after it has left.
+pub struct jd_executor(pub(crate) Executor);
+
 #[inline(always)]
-pub fn core(executor: Option<&jd_executor>) -> Result<ManuallyDrop<Executor>> {
-    Ok(required(executor, "executor")?.core())
+pub fn core(executor: Option<&jd_executor>) -> Result<&Executor> {
+    Ok(&required(executor, "executor")?.0)
 }
 
 /// Makes an executor. `id` is not empty. `options` may be NULL, for the defaults.
@@ -29,7 +33,10 @@ pub unsafe extern "C" fn jd_executor_new(
         // SAFETY: the header's rules.
         let (id, options) = unsafe { (text(id, "id")?, read_options(options)?) };
         produce(out, || {
-            Executor::with_options(id, options.to_core(id)).map(jd_executor::new)
+            Ok(Box::new(jd_executor(Executor::with_options(
+                id,
+                options.to_core(id),
+            )?)))
         })
     })
 }

@@ -2,7 +2,6 @@
 
 mod exported;
 mod growable;
-mod unboxed;
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -13,7 +12,6 @@ use dispatcher_core::{Error, Result};
 use crate::status::invalid;
 pub use exported::{export, exported_storage, free_exported};
 pub use growable::{Growable, init_options, read_options};
-pub use unboxed::jd_executor;
 
 #[cold]
 fn null(argument: &str) -> Error {
