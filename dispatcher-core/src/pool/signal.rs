@@ -84,9 +84,11 @@ impl Signal {
         if timeout == Some(Duration::ZERO) {
             return self.is_raised();
         }
-        if spin_until(|| self.is_raised()) {
-            return true;
-        }
+        spin_until(|| self.is_raised()) || self.sleep(timeout)
+    }
+
+    /// As [`Self::wait`], but with no spin, for what is known to take longer than one.
+    pub fn sleep(&self, timeout: Option<Duration>) -> bool {
         let give_up = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut bed = lock(&self.bed);
         while self.flags.fetch_or(SLEEPERS, SeqCst) & RAISED == 0 {

@@ -57,7 +57,7 @@ impl Home {
             Kind::Processes => Call::Packed(backend.codec.pack_call(function, args, kwargs)?),
             Kind::Actors(courier) => {
                 let (py, call) = (function.py(), (function, args, kwargs));
-                Call::Sealed(courier.call_method1(py, pyo3::intern!(py, "seal"), (call,))?)
+                Call::Sealed(courier.call_method1(py, pyo3::intern!(py, "seal_call"), call)?)
             }
         })
     }

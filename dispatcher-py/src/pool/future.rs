@@ -11,6 +11,7 @@ use pyo3::gc::{PyTraverseError, PyVisit};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
 
+use super::backend::Kind;
 use super::engine::Home;
 use super::slot::{Audience, Content, Ending, Slot};
 use super::watch::Watch;
@@ -31,12 +32,26 @@ pub(crate) fn wait_for(
     signal: &Signal,
     timeout: Option<Duration>,
 ) -> PyResult<bool> {
+    wait_by(Signal::wait, py, signal, timeout)
+}
+
+fn wait_by(
+    wait: fn(&Signal, Option<Duration>) -> bool,
+    py: Python<'_>,
+    signal: &Signal,
+    timeout: Option<Duration>,
+) -> PyResult<bool> {
     if signal.is_raised() || timeout == Some(Duration::ZERO) {
         return Ok(signal.is_raised());
     }
     let give_up = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let left = || give_up.map(|at| at.saturating_duration_since(Instant::now()));
-    let wait_briefly = || signal.wait(Some(left().map_or(SIGNAL_CHECK, |l| l.min(SIGNAL_CHECK))));
+    let wait_briefly = || {
+        wait(
+            signal,
+            Some(left().map_or(SIGNAL_CHECK, |l| l.min(SIGNAL_CHECK))),
+        )
+    };
     // Most waits are over before it is worth finding out which thread this is.
     if py.detach(wait_briefly) {
         return Ok(true);
@@ -139,10 +154,16 @@ impl FutureBase {
     #[inline]
     fn ending(&self, py: Python<'_>, timeout: Option<f64>) -> PyResult<Ending> {
         if !self.done() {
-            self.home()?;
+            let is_remote = matches!(self.home()?.pool.backend().kind, Kind::Actors(_));
             // As in the standard library, a timeout below zero does not wait.
             let timeout = timeout.and_then(|t| Duration::try_from_secs_f64(t.max(0.0)).ok());
-            if !wait_for(py, &self.slot.done, timeout)? {
+            // No answer from Ray comes within a spin, which would only take its CPU.
+            let wait = if is_remote {
+                Signal::sleep
+            } else {
+                Signal::wait
+            };
+            if !wait_by(wait, py, &self.slot.done, timeout)? {
                 return Err(PyTimeoutError::new_err(()));
             }
         }

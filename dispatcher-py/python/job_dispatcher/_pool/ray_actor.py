@@ -61,6 +61,7 @@ class Actor:
         self._launcher, self._executor_id = launcher, executor_id
         self._setup = CallCourier().seal(launcher.setup)
         self._handle = launcher.options.create_actor()
+        self._run = self._handle.run
         self._placed = self._handle.prepare.remote(executor_id, launcher.env, sys.path)
         self._asked_at = time.monotonic()
         self._was_late = False
@@ -110,7 +111,7 @@ class Actor:
 
     def run(self, call: object) -> _Reply:
         """Runs a job."""
-        return self._call(self._handle.run, call)
+        return self._call(self._run, call)
 
     def run_with_line(self, line: Line, call: object) -> _Reply:
         """Runs a job, and answers its requests meanwhile."""

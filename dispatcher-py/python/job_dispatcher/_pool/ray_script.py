@@ -29,10 +29,11 @@ class WithGlobals:
     def __reduce__(self) -> tuple[Any, ...]:
         # Within one pickle, functions of one module share one copy. This one leads to it.
         anchor = FunctionType(_nothing.__code__, vars(sys.modules["__main__"]))
-        return _arrive, (anchor, self._value)
+        return arrive, (anchor, self._value)
 
 
-def _arrive(anchor: FunctionType, value: object) -> object:
+def arrive(anchor: FunctionType, value: object) -> object:
+    """Puts the kept globals among those of `anchor`, and returns `value`."""
     arrived = anchor.__globals__
     arrived.update(_kept)
     _in_use.append((arrived, dict(arrived)))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import ray
 
 from . import ray_script
+from .ray_functions import FunctionPickles
 from .wire import Encoder, unwrap_error
 
 # A buffer of this size is used where it lies in the object store, so it is read-only. A smaller
@@ -84,6 +85,14 @@ class Courier(Encoder):
 
 class CallCourier(Courier):
     """Makes messages for an actor to run, in which the script's functions find its globals."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._functions = FunctionPickles()
+
+    def seal_call(self, function: object, args: object, kwargs: object) -> object:
+        """As `seal` of the three."""
+        return self.seal((self._functions.stand_in(function), args, kwargs))
 
     def dumps_by_value(
         self, obj: object, keeps_inside: Callable[[pickle.PickleBuffer], bool] | None = None

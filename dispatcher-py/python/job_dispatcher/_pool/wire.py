@@ -33,12 +33,12 @@ class _ByValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
     main_names: frozenset[str]
 
     def reducer_override(self, obj: object) -> object:
-        if isinstance(obj, FunctionType | type) and _is_named(obj, "__main__", self.main_names):
+        if isinstance(obj, FunctionType | type) and is_named(obj, "__main__", self.main_names):
             return NotImplemented
         return super().reducer_override(obj)
 
 
-def _is_named(obj: Any, module: str, names: frozenset[str] | None = None) -> bool:
+def is_named(obj: Any, module: str, names: frozenset[str] | None = None) -> bool:
     """Whether `module` has `obj` under its qualified name, which starts with one of `names`."""
     if obj.__module__ != module:
         return False
@@ -61,7 +61,7 @@ class Encoder:
         names = self._main_names if module == "__main__" else None
         if "." in name or cloudpickle.list_registry_pickle_by_value():
             return None
-        return (module, name) if _is_named(fn, module, names) else None
+        return (module, name) if is_named(fn, module, names) else None
 
     def dumps(self, obj: object) -> Parts:
         """A pickle, followed by the large buffers that were kept out of it."""
