@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[2] / "python-tests"))
 import ray_loopback
 
 ACTORS = 2
-TASKS = 1000
+TASKS = 500
 CHUNK = 100
 ARRAY_MB = 100
 SPEEDS = (1, 2, 4)
@@ -54,10 +54,11 @@ class Peer:
         time.sleep(JOB_SECONDS / self.speed)
 
 
-def actor_pool(speeds: Iterable[float]) -> Any:
+def actor_pool(speeds: Iterable[float], *, task_events: bool = False) -> Any:
     import ray
 
-    actor_class = ray.remote(Peer).options(enable_task_events=False, scheduling_strategy="SPREAD")
+    options = {"enable_task_events": task_events, "scheduling_strategy": "SPREAD"}
+    actor_class = ray.remote(Peer).options(**options)
     actors = [actor_class.remote(speed) for speed in speeds]
     ray.get([actor.tiny.remote(0) for actor in actors])
     return ray.util.ActorPool(actors)
@@ -79,9 +80,10 @@ def race(rounds: int, **rivals: Callable[[], object]) -> dict[str, float]:
 
 
 def tiny_tasks(pool: jd.RayPool, peer: Any) -> None:
-    items = range(TASKS)
+    items, usual = range(TASKS), actor_pool([1] * ACTORS, task_events=True)
     best = race(
-        4,
+        10,
+        usual=lambda: through(usual.map_unordered, "tiny", items),
         ordered=lambda: through(peer.map, "tiny", items),
         unordered=lambda: through(peer.map_unordered, "tiny", items),
         by_name=lambda: list(pool.map(abs, items)),
@@ -91,6 +93,7 @@ def tiny_tasks(pool: jd.RayPool, peer: Any) -> None:
     theirs = min(best["ordered"], best["unordered"])
     cases = [
         ("ActorPool, the faster of map and map_unordered", theirs, None),
+        ("ActorPool, with Ray's default of task events", best["usual"], None),
         ("RayPool.map, a module's function", best["by_name"], 1),
         ("RayPool.map, a script's function", best["by_value"], 1),
         (f"RayPool.map, chunksize={CHUNK}", best["chunked"], 10),

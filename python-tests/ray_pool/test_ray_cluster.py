@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import time
+from collections import Counter
 
 import pytest
 import ray_jobs as jobs
@@ -63,12 +64,16 @@ def test_an_actor_that_cannot_be_placed_takes_no_jobs_until_it_is(add_node, make
     assert "'picky' has been placed" in caplog.text
 
 
-def test_the_default_size_is_what_the_cluster_holds(make_ray_pool):
+def test_by_default_actors_fill_the_cluster_evenly(add_node, make_ray_pool):
     import ray
 
-    until(lambda: ray.cluster_resources()["CPU"] == 2)
-    assert make_ray_pool().stats().executors == 2
-    assert make_ray_pool(actor_options={"num_cpus": 2}).stats().executors == 1
+    add_node(joined=1)
+    until(lambda: (has := ray.cluster_resources())["CPU"] == 4 and "joined" in has)
+    with make_ray_pool() as pool:
+        until(lambda: pool.stats().ready == 4)
+        nodes = Counter(pool.submit(jobs.whereabouts).result()[0] for _ in range(4))
+    assert list(nodes.values()) == [2, 2]
+    assert make_ray_pool(actor_options={"num_cpus": 2}).stats().executors == 2
     assert make_ray_pool(actor_options={"num_gpus": 1}).stats().executors == 1
 
 

@@ -115,3 +115,38 @@ def test_a_scripts_functions_keep_their_globals_and_classes(ray_cluster, tmp_pat
         print(error, model)
     """
     assert run_script(source, tmp_path) == "small None"
+
+
+def test_a_scripts_function_is_as_it_was_at_each_submit(ray_cluster, tmp_path):
+    source = """
+        scale, items = 1, []
+
+        def helper():
+            return scale
+
+        def plain(extra=0):
+            return helper() + extra
+
+        def over_list():
+            return len(items)
+
+        ray.init()
+        with jd.RayPool(1) as pool:
+            futures = [pool.submit(plain), pool.submit(plain)]
+            scale = 2
+            futures.append(pool.submit(plain))
+            plain.__defaults__ = (1,)
+            futures.append(pool.submit(plain))
+            helper = lambda: 3
+            futures.append(pool.submit(plain))
+            helper.__code__ = (lambda: 4).__code__
+            futures.append(pool.submit(plain))
+            for number in (6, 7):
+                futures.append(pool.submit(lambda n=number: n))
+                futures.append(pool.submit((lambda n: lambda: n)(number)))
+            for _ in range(2):
+                items.append(None)
+                futures.append(pool.submit(over_list))
+            print([future.result() for future in futures])
+    """
+    assert run_script(source, tmp_path) == "[1, 1, 2, 3, 4, 5, 6, 6, 7, 7, 1, 2]"
