@@ -45,7 +45,7 @@ def _ingredients(function: FunctionType, script: dict[str, Any]) -> list[object]
                 continue
             if not isinstance(value, FunctionType | type):
                 return None
-            if value.__module__ != "__main__" and is_named(value, value.__module__):
+            if is_named(value, frozenset()):
                 continue
             if isinstance(value, type):
                 return None

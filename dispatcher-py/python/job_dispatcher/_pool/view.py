@@ -29,6 +29,15 @@ class Options(NamedTuple):
     key: "Key | Callable[..., Key] | None" = None
 
 
+def _checked_classes(retry_on: RetryOn) -> RetryOn:
+    for each in retry_on if isinstance(retry_on, tuple) else (retry_on,):
+        if not (isinstance(each, type) and issubclass(each, BaseException)):
+            raise TypeError(
+                f"retry_on must be an exception class or a tuple of them, not {retry_on!r}"
+            )
+    return retry_on
+
+
 class Entrance(Submitter):
     """Takes work for a pool, under some options."""
 
@@ -37,16 +46,11 @@ class Entrance(Submitter):
     _options: Options
 
     def _enter(self, engine: Engine, options: Options) -> None:
-        classes = options.retry_on if isinstance(options.retry_on, tuple) else (options.retry_on,)
-        if not all(isinstance(each, type) and issubclass(each, BaseException) for each in classes):
-            raise TypeError(
-                f"retry_on must be an exception class or a tuple of them, not {options.retry_on!r}"
-            )
-        if options.key is not None and not callable(options.key):
-            encode_key(options.key)
-        retry_on = None if options.retry_on is Exception else options.retry_on
-        has_key = options.key is not None
-        self._bind(engine, options.priority, options.timeout, options.retries, retry_on, has_key)
+        priority, timeout, retries, retry_on, key = options
+        if key is not None and not callable(key):
+            encode_key(key)
+        classes = None if retry_on is Exception else _checked_classes(retry_on)
+        self._bind(engine, priority, timeout, retries, classes, key is not None)
         self._engine, self._options = engine, options
 
     def _identify(self, fn: Callable[..., Any]) -> tuple[bytes, bytes]:
@@ -74,11 +78,15 @@ class Entrance(Submitter):
             retry_on: An exception class, or a tuple of them.
             key: What the pool's journal stores the result under. For `map`, a function of the item.
         """
-        given = (priority, timeout, retries, retry_on, key)
-        merged: list[Any] = [
-            old if new is _SAME else new for old, new in zip(self._options, given, strict=True)
-        ]
-        return PoolView(self._pool(), Options(*merged))
+        old = self._options
+        merged = Options(
+            old.priority if priority is _SAME else priority,
+            old.timeout if timeout is _SAME else timeout,
+            old.retries if retries is _SAME else retries,
+            old.retry_on if retry_on is _SAME else retry_on,
+            old.key if key is _SAME else key,
+        )
+        return PoolView(self._pool(), merged)
 
     def submit_job(self, job: Job) -> JobRun:
         """Starts a graph of work units. Each has these options, and passes `max_backlog`.

@@ -4,49 +4,71 @@ import io
 import pickle
 import sys
 import traceback
-from collections import ChainMap
 from collections.abc import Callable
 from multiprocessing.reduction import ForkingPickler
 from types import FunctionType
-from typing import Any, ClassVar
+from typing import Any
 
 import cloudpickle
 
 _PROTOCOL = 5
 # A smaller buffer stays inside the pickle, where it costs less than a part of its own.
 _MIN_PART = 4096
+_DEFINITIONS = (FunctionType, type)
 
 Parts = list[bytes | pickle.PickleBuffer]
+_BufferCallback = Callable[[pickle.PickleBuffer], bool] | None
 
 
 class RemoteTracebackError(Exception):
     """The traceback of an error in a worker, as the cause of that error here."""
 
 
+class _ByNamePickler(pickle.Pickler):
+    """The plain pickler, which is many times faster. It gives up where it would be wrong."""
+
+    main_names: frozenset[str]
+    named: dict[int, object]
+    """The functions and classes that have passed, by `id`."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, _DEFINITIONS) and id(obj) not in self.named:
+            # A connection would travel as a bare descriptor.
+            is_connection = obj.__module__ == "multiprocessing.connection"
+            if is_connection or not is_named(obj, self.main_names):
+                raise pickle.PicklingError
+            self.named[id(obj)] = obj
+        return NotImplemented
+
+
 class _ByValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """cloudpickle, except for what the worker has in its own import of the main module."""
 
-    dispatch_table: ClassVar = ChainMap(
-        cloudpickle.Pickler.dispatch_table,
-        ForkingPickler._extra_reducers,  # type: ignore[attr-defined]
-    )
-    main_names: frozenset[str]
+    def __init__(
+        self, file: io.BytesIO, keeps_inside: _BufferCallback, main_names: frozenset[str]
+    ) -> None:
+        self.main_names = main_names
+        # One dict, since a chain of maps costs microseconds for each object.
+        self.dispatch_table = dict(ForkingPickler._extra_reducers)  # type: ignore[attr-defined]
+        for table in reversed(cloudpickle.Pickler.dispatch_table.maps):
+            self.dispatch_table.update(table)
+        super().__init__(file, _PROTOCOL, keeps_inside)
 
-    def reducer_override(self, obj: object) -> object:
-        if isinstance(obj, FunctionType | type) and is_named(obj, "__main__", self.main_names):
+    def reducer_override(self, obj: Any) -> Any:
+        if not isinstance(obj, _DEFINITIONS) or (
+            obj.__module__ == "__main__" and is_named(obj, self.main_names)
+        ):
             return NotImplemented
         return super().reducer_override(obj)
 
 
-def is_named(obj: Any, module: str, names: frozenset[str] | None = None) -> bool:
-    """Whether `module` has `obj` under its qualified name, which starts with one of `names`."""
-    if obj.__module__ != module:
-        return False
+def is_named(obj: Any, main_names: frozenset[str]) -> bool:
+    """Whether the other side finds a function or a class by its module and qualified name."""
     path = obj.__qualname__.split(".")
-    found = sys.modules.get(module)
+    found = sys.modules.get(obj.__module__)
     for name in path:
         found = getattr(found, name, None)
-    return found is obj and (names is None or path[0] in names)
+    return found is obj and (obj.__module__ != "__main__" or path[0] in main_names)
 
 
 class Encoder:
@@ -54,39 +76,33 @@ class Encoder:
 
     def __init__(self, main_names: frozenset[str] = frozenset()) -> None:
         self._main_names = main_names
+        self._named: dict[int, object] = {}
 
     def name_of(self, fn: Callable[..., Any]) -> tuple[str, str] | None:
         """The module and the name under which the other side finds `fn`, if it does."""
-        module, name = fn.__module__, fn.__qualname__
-        names = self._main_names if module == "__main__" else None
-        if "." in name or cloudpickle.list_registry_pickle_by_value():
+        if "." in fn.__qualname__ or cloudpickle.list_registry_pickle_by_value():
             return None
-        return (module, name) if is_named(fn, module, names) else None
+        return (fn.__module__, fn.__qualname__) if is_named(fn, self._main_names) else None
 
     def dumps(self, obj: object) -> Parts:
         """A pickle, followed by the large buffers that were kept out of it."""
         if not cloudpickle.list_registry_pickle_by_value():
-            # The plain pickler is many times faster, and right unless it names what the other side
-            # may lack, or copies a connection's bare descriptor.
-            buffers = _Buffers()
+            file, buffers = io.BytesIO(), _Buffers()
+            pickler = _ByNamePickler(file, _PROTOCOL, buffer_callback=buffers.keeps_inside)
+            pickler.main_names, pickler.named = self._main_names, self._named
             try:
-                data = pickle.dumps(obj, _PROTOCOL, buffer_callback=buffers.keeps_inside)
+                pickler.dump(obj)
             except (pickle.PicklingError, AttributeError, TypeError):
                 pass
             else:
-                if b"__main__" not in data and b"multiprocessing.connection" not in data:
-                    return [data, *buffers]
+                return [file.getvalue(), *buffers]
         buffers = _Buffers()
         return [self.dumps_by_value(obj, buffers.keeps_inside), *buffers]
 
-    def dumps_by_value(
-        self, obj: object, keeps_inside: Callable[[pickle.PickleBuffer], bool] | None = None
-    ) -> bytes:
+    def dumps_by_value(self, obj: object, keeps_inside: _BufferCallback = None) -> bytes:
         """One pickle, which carries whatever the other side cannot import."""
         file = io.BytesIO()
-        pickler = _ByValuePickler(file, _PROTOCOL, keeps_inside)
-        pickler.main_names = self._main_names
-        pickler.dump(obj)
+        _ByValuePickler(file, keeps_inside, self._main_names).dump(obj)
         return file.getvalue()
 
     def wrap_error(self, error: BaseException, is_final: bool) -> tuple[bytes, str, bool]:
