@@ -1,26 +1,22 @@
 //! Python values as packets. Journals keep these, so the format is fixed; see docs/journal.md.
 //!
-//! A few scalars are written here, which is several times faster than a pickle. Everything else
-//! goes through `_pool/wire.py`, with large buffers beside the pickle.
+//! What is not [plain](super::plain) goes through `_pool/wire.py`, with large buffers beside the
+//! pickle.
 
-use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{
-    PyBool, PyBytes, PyCFunction, PyDict, PyFloat, PyFunction, PyInt, PyList, PyString, PyTuple,
-};
+use pyo3::types::{PyCFunction, PyDict, PyFunction, PyList, PyString, PyTuple};
 
 use super::packet::{Block, Packet, Part};
+use super::plain::{Writer, malformed, read};
 
-/// First bytes: one scalar; a function's name and scalar arguments; a pickle and its buffers.
-const SCALAR: u8 = b'v';
-const NAMED_CALL: u8 = b'c';
+/// First bytes: a plain value; a function's name and plain arguments; a pickle and its buffers.
+const PLAIN_VALUE: u8 = b'v';
+const PLAIN_CALL: u8 = b'c';
 const PICKLE: u8 = b'p';
 /// Each part of a pickled packet starts at a multiple of this.
 const ALIGNMENT: usize = 64;
-/// Longer text and bytes are pickled.
-const MAX_SCALAR: usize = 1 << 16;
 
 /// A function, its arguments, and its keywords.
 pub(crate) type CallParts<'py> = (
@@ -53,10 +49,9 @@ impl Codec {
 
     #[inline]
     pub fn pack(&self, value: &Bound<'_, PyAny>) -> PyResult<Packet> {
-        let mut bytes = Vec::with_capacity(24);
-        bytes.push(SCALAR);
-        match write_scalar(&mut bytes, value) {
-            Some(()) => Ok(bytes.into()),
+        let mut writer = Writer::new(PLAIN_VALUE);
+        match writer.write(value) {
+            Some(()) => Ok(writer.finish().into()),
             None => self.pickle(value),
         }
     }
@@ -68,19 +63,20 @@ impl Codec {
         args: &Bound<'_, PyTuple>,
         kwargs: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Packet> {
-        if kwargs.is_none()
-            && let Some(name) = self.name_of(function)?
-        {
-            let mut bytes = Vec::with_capacity(88);
-            bytes.push(NAMED_CALL);
-            let mut write = |item: &Bound<'_, PyAny>| write_scalar(&mut bytes, item).is_some();
-            if name.iter_borrowed().all(|item| write(&item))
-                && args.iter_borrowed().all(|item| write(&item))
-            {
-                return Ok(bytes.into());
-            }
+        let py = args.py();
+        let Some(name) = self.name_of(function)? else {
+            return self.pickle((function, args, kwargs).into_pyobject(py)?.as_any());
+        };
+        let mut writer = Writer::new(PLAIN_CALL);
+        let written = (name
+            .iter_borrowed()
+            .try_for_each(|part| writer.write(&part)))
+        .and_then(|()| writer.write(args))
+        .and_then(|()| kwargs.map_or(Some(()), |kwargs| writer.write(kwargs)));
+        match written {
+            Some(()) => Ok(writer.finish().into()),
+            None => self.pickle((name, args, kwargs).into_pyobject(py)?.as_any()),
         }
-        self.pickle((function, args, kwargs).into_pyobject(args.py())?.as_any())
     }
 
     /// One pickle, as `bytes`, for what goes with many calls.
@@ -150,59 +146,10 @@ fn layout(
     })
 }
 
-/// `None` if `value` is not a scalar of an exact built-in type.
-#[inline]
-fn write_scalar(out: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> Option<()> {
-    let mut write = |tag: u8, word: [u8; 8], tail: &[u8]| {
-        (tail.len() <= MAX_SCALAR).then(|| {
-            out.push(tag);
-            out.extend_from_slice(&word);
-            out.extend_from_slice(tail);
-        })
-    };
-    let length = |tail: &[u8]| (tail.len() as u64).to_le_bytes();
-    if value.is_exact_instance_of::<PyInt>() {
-        write(b'i', value.extract::<i64>().ok()?.to_le_bytes(), &[])
-    } else if let Ok(text) = value.cast_exact::<PyString>() {
-        let text = text.to_str().ok()?.as_bytes();
-        write(b's', length(text), text)
-    } else if let Ok(number) = value.cast_exact::<PyFloat>() {
-        write(b'f', number.value().to_le_bytes(), &[])
-    } else if value.is_none() {
-        write(b'n', [0; 8], &[])
-    } else if let Ok(truth) = value.cast_exact::<PyBool>() {
-        write(b't', u64::from(truth.is_true()).to_le_bytes(), &[])
-    } else {
-        let bytes = value.cast_exact::<PyBytes>().ok()?.as_bytes();
-        write(b'b', length(bytes), bytes)
-    }
-}
-
-#[cold]
-fn malformed() -> PyErr {
-    PyValueError::new_err("a message or a stored result is damaged")
-}
-
-#[inline]
-fn read_scalar<'py>(py: Python<'py>, rest: &mut &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    let (&[tag, word @ ..], after) = rest.split_first_chunk::<9>().ok_or_else(malformed)?;
-    *rest = after;
-    let mut tail = || (rest.split_off(..u64::from_le_bytes(word) as usize)).ok_or_else(malformed);
-    Ok(match tag {
-        b'i' => PyInt::new(py, i64::from_le_bytes(word)).into_any(),
-        b's' => PyString::from_bytes(py, tail()?)?.into_any(),
-        b'f' => PyFloat::new(py, f64::from_le_bytes(word)).into_any(),
-        b'n' => py.None().into_bound(py),
-        b't' => PyBool::new(py, word[0] != 0).to_owned().into_any(),
-        b'b' => PyBytes::new(py, tail()?).into_any(),
-        _ => return Err(malformed()),
-    })
-}
-
 #[inline]
 pub(crate) fn unpack<'py>(py: Python<'py>, packet: &Packet) -> PyResult<Bound<'py, PyAny>> {
     match packet.split_first() {
-        Some((&SCALAR, mut rest)) => read_scalar(py, &mut rest),
+        Some((&PLAIN_VALUE, mut rest)) => read(py, &mut rest),
         Some((&PICKLE, _)) => unpickle(py, packet),
         _ => Err(malformed()),
     }
@@ -221,21 +168,28 @@ fn unpickle<'py>(py: Python<'py>, packet: &Packet) -> PyResult<Bound<'py, PyAny>
 
 #[inline]
 pub(crate) fn unpack_call<'py>(py: Python<'py>, packet: &Packet) -> PyResult<CallParts<'py>> {
-    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
-    let Some((&NAMED_CALL, mut rest)) = packet.split_first() else {
-        return unpickle(py, packet)?.extract();
+    let Some((&PLAIN_CALL, mut rest)) = packet.split_first() else {
+        let (function, args, kwargs): CallParts<'py> = unpickle(py, packet)?.extract()?;
+        return match function.cast_exact::<PyTuple>() {
+            Ok(name) => Ok((look_up(name.get_item(0)?, name.get_item(1)?)?, args, kwargs)),
+            Err(_) => Ok((function, args, kwargs)),
+        };
     };
-    let module = read_scalar(py, &mut rest)?.cast_into::<PyString>()?;
+    let function = look_up(read(py, &mut rest)?, read(py, &mut rest)?)?;
+    let args = read(py, &mut rest)?.cast_into()?;
+    let kwargs = (!rest.is_empty()).then(|| Ok::<_, PyErr>(read(py, &mut rest)?.cast_into()?));
+    Ok((function, args, kwargs.transpose()?))
+}
+
+#[inline]
+fn look_up<'py>(module: Bound<'py, PyAny>, name: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    let py = module.py();
     let module = match MODULES.import(py, "sys", "modules")?.get_item(&module)? {
         Some(imported) => imported,
-        None => py.import(module)?.into_any(),
+        None => py.import(module.cast::<PyString>()?)?.into_any(),
     };
-    let function = module.getattr(read_scalar(py, &mut rest)?.cast::<PyString>()?)?;
-    let mut args = Vec::new();
-    while !rest.is_empty() {
-        args.push(read_scalar(py, &mut rest)?);
-    }
-    Ok((function, PyTuple::new(py, args)?, None))
+    module.getattr(name.cast::<PyString>()?)
 }
 
 /// The exception of [`Codec::pack_error`], and whether it is final.

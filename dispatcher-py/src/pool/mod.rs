@@ -10,6 +10,7 @@ mod forks;
 mod future;
 mod line;
 mod packet;
+mod plain;
 mod process;
 mod relay;
 pub(crate) mod slot;
