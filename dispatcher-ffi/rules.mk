@@ -38,9 +38,12 @@ conformance-c: c-debug
 	build/c-debug/replay $(FILE)
 
 bench: bench-c
-bench-c: c-release
-	$(CC) -std=c11 -O2 $(C_WARNINGS) -shared -fPIC dispatcher-ffi/benches/pairs.c \
-		$(call c_library,c-release) -o build/c-release/pairs-c.so
-	$(CXX) -std=c++17 -O2 $(C_WARNINGS) -shared -fPIC dispatcher-ffi/benches/pairs.cpp \
-		$(call c_library,c-release) -o build/c-release/pairs-cpp.so
-	cargo bench --locked -p dispatcher-ffi --bench languages
+bench-c: c-loops-pairs c-loops-pools
+	cargo bench --locked -p dispatcher-ffi --bench languages --bench pools
+
+# A benchmark's C and C++ loops, as libraries for it to load.
+c-loops-%: c-release
+	$(CC) -std=c11 -O2 $(C_WARNINGS) -shared -fPIC dispatcher-ffi/benches/$*.c \
+		$(call c_library,c-release) -o build/c-release/$*-c.so
+	$(CXX) -std=c++17 -O2 $(C_WARNINGS) -shared -fPIC dispatcher-ffi/benches/$*.cpp \
+		$(call c_library,c-release) -o build/c-release/$*-cpp.so

@@ -10,5 +10,6 @@
 #include "job_dispatcher/errors.hpp"
 #include "job_dispatcher/executor.hpp"
 #include "job_dispatcher/planning.hpp"
+#include "job_dispatcher/pool.hpp"
 
 #endif

@@ -4,10 +4,12 @@
 //! dispatched and the ID of its executor read. The loops take turns in one process, on the
 //! same picks, and must agree on a checksum.
 
+mod support;
+
 use std::time::Instant;
 
 use dispatcher_core::{Executor, JobDispatcher};
-use libloading::Library;
+use support::{median, symbol};
 
 const PAIRS: usize = 100_000;
 const ROUNDS: usize = 31;
@@ -44,27 +46,15 @@ fn read_the_id_in_place(dispatcher: &JobDispatcher, job: i64) -> u8 {
 }
 
 fn foreign(file: &str, count: usize, jobs: usize) -> Loop {
-    let path = format!("{}/../build/c-release/{file}", env!("CARGO_MANIFEST_DIR"));
-    // SAFETY: it is built from pairs.c or pairs.cpp, which have these signatures, and stays loaded.
+    // SAFETY: pairs.c and pairs.cpp have these signatures.
     let (set_up, run_pairs) = unsafe {
-        let library = Box::leak(Box::new(Library::new(path).expect("run `make bench-c`")));
         (
-            library
-                .get::<extern "C" fn(usize, usize)>(b"set_up")
-                .unwrap(),
-            library
-                .get::<extern "C" fn(*const u32, usize) -> i64>(b"run_pairs")
-                .unwrap(),
+            symbol::<extern "C" fn(usize, usize)>(file, "set_up"),
+            symbol::<extern "C" fn(*const u32, usize) -> i64>(file, "run_pairs"),
         )
     };
     set_up(count, jobs);
     Box::new(move |picks| run_pairs(picks.as_ptr(), picks.len()))
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 fn main() {

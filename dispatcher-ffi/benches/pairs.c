@@ -1,18 +1,10 @@
 // The benchmark's loop in C; see languages.rs.
 
-#include <job_dispatcher.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "support/check.h"
 
 static jd_dispatcher *dispatcher;
 static jd_executor **executors;
 static size_t executor_count;
-
-static void check(jd_status status) {
-    if (status == JD_OK) return;
-    fprintf(stderr, "%s\n", jd_last_error());
-    abort();
-}
 
 void set_up(size_t count, size_t jobs) {
     jd_dispatcher_free(dispatcher);

@@ -18,10 +18,12 @@ mod name;
 mod options;
 mod order;
 mod pointers;
+mod pool;
 mod simulation;
 mod snapshots;
 mod status;
 mod values;
+mod workflow;
 
 use std::ffi::c_char;
 

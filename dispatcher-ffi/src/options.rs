@@ -5,11 +5,11 @@ use std::ffi::c_char;
 use std::path::PathBuf;
 use std::ptr;
 
-use dispatcher_core::{ExecutorOptions, Options, Priority, Result, TieBreak, seconds};
+use dispatcher_core::{ExecutorOptions, MaxWait, Options, Priority, Result, TieBreak, seconds};
 
 use crate::clock::jd_clock;
 use crate::name;
-use crate::pointers::{Growable, array, init_options, optional, text};
+use crate::pointers::{Growable, array, init_options, optional, optional_text};
 use crate::status::{guard, invalid, jd_status};
 use crate::values::{limit_from_c, limit_to_c};
 
@@ -121,6 +121,18 @@ pub unsafe fn by_priority<Promise, Wait>(
     Ok(Some(waits))
 }
 
+/// # Safety
+/// As for [`array`].
+pub unsafe fn max_wait_from_c(
+    promises: *const jd_promise,
+    count: usize,
+) -> Result<Option<MaxWait>> {
+    let class =
+        |promise: &jd_promise| Ok((promise.priority, seconds(promise.seconds, "max_wait")?));
+    // SAFETY: the caller's promise.
+    unsafe { by_priority(promises, count, class) }
+}
+
 /// How to make a dispatcher.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -175,17 +187,15 @@ impl jd_dispatcher_options {
     /// # Safety
     /// Its pointers follow the header's rules.
     pub(crate) unsafe fn to_core(self) -> Result<Options> {
-        let class =
-            |promise: &jd_promise| Ok((promise.priority, seconds(promise.seconds, "max_wait")?));
         // SAFETY: the caller's promise.
         let (max_wait, clock) = unsafe {
             (
-                by_priority(self.max_wait, self.max_wait_count, class)?,
+                max_wait_from_c(self.max_wait, self.max_wait_count)?,
                 optional(self.clock),
             )
         };
         // SAFETY: the caller's promise.
-        let journal = (!self.journal.is_null()).then(|| unsafe { text(self.journal, "journal") });
+        let journal = unsafe { optional_text(self.journal, "journal") }?;
         let timeout = seconds(self.heartbeat_timeout, "heartbeat_timeout")?;
         Ok(Options {
             tie_break: tie_break_from_c(self.tie_break)?,
@@ -195,7 +205,7 @@ impl jd_dispatcher_options {
             heartbeat_timeout: self.heartbeat_timeout.is_finite().then_some(timeout),
             clock: clock.map(|clock| clock.0.clone()),
             sync: self.sync,
-            journal: journal.transpose()?.map(PathBuf::from),
+            journal: journal.map(PathBuf::from),
             ..Options::default()
         })
     }

@@ -33,6 +33,14 @@ pub enum jd_status {
     JD_JOURNAL = 8,
     /// A bug in the library. Handles can still be freed.
     JD_PANIC = 9,
+    /// The job's function, or a unit's worker, returned other than 0.
+    JD_JOB_FAILED = 10,
+    /// The job was cancelled.
+    JD_CANCELLED = 11,
+    /// The job ran past its timeout.
+    JD_TIMED_OUT = 12,
+    /// The unit never ran, since one that it depends on gave no value.
+    JD_DEPENDENCY_FAILED = 13,
 }
 
 impl From<ErrorKind> for jd_status {
@@ -89,8 +97,14 @@ pub fn invalid(message: String) -> Error {
 
 #[cold]
 fn refused(error: Error) -> jd_status {
-    remember(&error.to_string());
-    error.kind().into()
+    fail(error.kind().into(), &error.to_string())
+}
+
+/// Makes `message` this thread's last error, and returns `status`.
+#[cold]
+pub fn fail(status: jd_status, message: &str) -> jd_status {
+    remember(message);
+    status
 }
 
 #[cold]

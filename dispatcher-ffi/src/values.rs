@@ -1,6 +1,7 @@
 //! C's spellings of values that Rust has types for.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_char};
+use std::ptr;
 
 use dispatcher_core::{Priority, Result};
 
@@ -28,6 +29,25 @@ pub fn priority_from_c(priority: i64) -> Result<Option<Priority>> {
             "priority must fit in 32 bits, or be JD_DEFAULT_PRIORITY, not {priority}"
         ))
     })
+}
+
+pub fn priority_to_c(priority: Option<Priority>) -> i64 {
+    priority.map_or(DEFAULT_PRIORITY, Into::into)
+}
+
+/// Owns the strings that an exported struct points to.
+#[derive(Default)]
+pub struct Strings(Vec<CString>);
+
+impl Strings {
+    pub fn keep(&mut self, text: &str) -> *const c_char {
+        self.0.push(c_string(text));
+        self.0[self.0.len() - 1].as_ptr()
+    }
+
+    pub fn keep_or_null(&mut self, text: Option<&str>) -> *const c_char {
+        text.map_or(ptr::null(), |text| self.keep(text))
+    }
 }
 
 pub fn c_string(text: &str) -> CString {

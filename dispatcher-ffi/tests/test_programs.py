@@ -54,3 +54,9 @@ def test_order_gives_each_recorded_day_its_order(tmp_path):
         numbers = [len(waits), *chain(*waits.items()), len(jobs), *chain(*jobs)]
         printed = run(order, input=" ".join(map(str, numbers)))
         assert [int(job) for job in printed.split()] == day["order"], day["name"]
+
+
+def test_a_workflow_gives_the_answer_that_it_gives_in_rust_and_python(tmp_path):
+    expected = (ROOT / "python-tests/conformance/workflow.answer").read_text()
+    printed = run(build(TESTS / "same_answer.c", tmp_path))
+    assert sorted(printed.splitlines()) == expected.splitlines()

@@ -36,11 +36,13 @@ using StaleLeaseError = StatusError<JD_STALE_LEASE>;
 using ClosedError = StatusError<JD_CLOSED>;
 using JournalError = StatusError<JD_JOURNAL>;
 using PanicError = StatusError<JD_PANIC>;
+using CancelledError = StatusError<JD_CANCELLED>;
+using JobTimeoutError = StatusError<JD_TIMED_OUT>;
+using DependencyError = StatusError<JD_DEPENDENCY_FAILED>;
 
 namespace detail {
 
-[[noreturn]] inline void throw_last_error(jd_status status) {
-    const char *message = jd_last_error();
+[[noreturn]] inline void throw_error(jd_status status, const char *message) {
     switch (status) {
     case JD_INVALID_ARGUMENT: throw InvalidArgumentError(message);
     case JD_NO_EXECUTOR: throw NoExecutorError(message);
@@ -51,13 +53,17 @@ namespace detail {
     case JD_CLOSED: throw ClosedError(message);
     case JD_JOURNAL: throw JournalError(message);
     case JD_PANIC: throw PanicError(message);
+    case JD_CANCELLED: throw CancelledError(message);
+    case JD_TIMED_OUT: throw JobTimeoutError(message);
+    case JD_DEPENDENCY_FAILED: throw DependencyError(message);
+    case JD_JOB_FAILED:  // A C++ job's own exception is thrown in its place.
     case JD_OK: break;
     }
     throw DispatchError(status, message);  // From a library that is newer than this header.
 }
 
 inline void check(jd_status status) {
-    if (status != JD_OK) throw_last_error(status);
+    if (status != JD_OK) throw_error(status, jd_last_error());
 }
 
 }  // namespace detail

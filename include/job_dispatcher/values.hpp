@@ -82,6 +82,10 @@ inline const char *c_str(const std::string &text, const char *what = "an executo
                                "starts with \"" + text.c_str() + "\"");
 }
 
+inline std::optional<std::string> optional_string(const char *text) {
+    return text ? std::optional<std::string>(text) : std::nullopt;
+}
+
 template <class T>
 const T *data_or_null(const std::vector<T> &items) {
     return items.empty() ? nullptr : items.data();

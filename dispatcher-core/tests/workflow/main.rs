@@ -5,6 +5,7 @@ mod graphs;
 mod random;
 #[cfg(feature = "journal")]
 mod resume;
+mod same_answer;
 mod scale;
 
 use dispatcher_core::ThreadPool;

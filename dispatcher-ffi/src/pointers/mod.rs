@@ -2,6 +2,7 @@
 
 mod exported;
 mod growable;
+mod owned;
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -12,6 +13,7 @@ use dispatcher_core::{Error, Result};
 use crate::status::invalid;
 pub use exported::{export, exported_storage, free_exported};
 pub use growable::{Growable, init_options, read_options};
+pub use owned::{Bytes, UserData, jd_destructor, take_handles};
 
 #[cold]
 fn null(argument: &str) -> Error {
@@ -43,14 +45,42 @@ pub unsafe fn optional<'a, T>(handle: *const T) -> Option<&'a T> {
 
 /// # Safety
 /// `text` is NULL, or a NUL-terminated string that lasts for `'a`.
-pub unsafe fn text<'a>(text: *const c_char, argument: &str) -> Result<&'a str> {
+pub unsafe fn raw_text<'a>(text: *const c_char, argument: &str) -> Result<&'a CStr> {
     if text.is_null() {
         return Err(null(argument));
     }
     // SAFETY: the caller's promise.
-    let text = unsafe { CStr::from_ptr(text) };
+    Ok(unsafe { CStr::from_ptr(text) })
+}
+
+/// # Safety
+/// As for [`raw_text`].
+pub unsafe fn optional_text<'a>(string: *const c_char, argument: &str) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise.
+    let read = || unsafe { text(string, argument) };
+    (!string.is_null()).then(read).transpose()
+}
+
+/// # Safety
+/// As for [`raw_text`].
+pub unsafe fn text<'a>(text: *const c_char, argument: &str) -> Result<&'a str> {
+    // SAFETY: the caller's promise.
+    let text = unsafe { raw_text(text, argument) }?;
     text.to_str()
         .map_err(|_| invalid(format!("{argument} must be UTF-8, not {text:?}")))
+}
+
+#[inline]
+fn check_array<T>(items: *const T, count: usize, argument: &str) -> Result<()> {
+    if items.is_null() && count > 0 {
+        return Err(null(argument));
+    }
+    if count > isize::MAX as usize / size_of::<T>() {
+        return Err(invalid(format!(
+            "{argument} cannot have {count} items: is the count negative?"
+        )));
+    }
+    Ok(())
 }
 
 /// # Safety
@@ -59,14 +89,7 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize, argument: &str) -> Res
     if count == 0 {
         return Ok(&[]);
     }
-    if items.is_null() {
-        return Err(null(argument));
-    }
-    if count > isize::MAX as usize / size_of::<T>() {
-        return Err(invalid(format!(
-            "{argument} cannot have {count} items: is the count negative?"
-        )));
-    }
+    check_array(items, count, argument)?;
     // SAFETY: the caller's promise.
     Ok(unsafe { slice::from_raw_parts(items, count) })
 }

@@ -71,7 +71,8 @@ thread_local! {
 ///
 /// [`ThreadPool`]: crate::ThreadPool
 pub fn current_executor() -> Option<ExecutorId> {
-    EXECUTOR.with_borrow(Clone::clone)
+    // A destructor may ask after this thread's storage has gone.
+    EXECUTOR.try_with(|id| id.borrow().clone()).ok()?
 }
 
 /// The [`Backend`] of a [`ThreadPool`](crate::ThreadPool).
