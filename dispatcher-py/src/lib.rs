@@ -26,7 +26,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::pool::{
-        Engine, FutureBase, Line, Submitter, Worker, channel_sizes, die_with_parent, note_fork,
+        Engine, FutureBase, Line, Submitter, Worker, channel_sizes, die_with_parent, nameless_file,
+        note_fork,
     };
 
     #[pymodule_export]

@@ -29,6 +29,7 @@ __all__ = [
     "channel_sizes",
     "count_executors",
     "die_with_parent",
+    "nameless_file",
     "note_fork",
     "order",
 ]
@@ -157,6 +158,7 @@ _T = TypeVar("_T")
 
 def channel_sizes() -> tuple[int, int]: ...
 def die_with_parent(lifeline: int) -> None: ...
+def nameless_file() -> int: ...
 def note_fork() -> None: ...
 
 @final

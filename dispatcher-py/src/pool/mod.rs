@@ -23,7 +23,7 @@ pub(crate) use engine::Engine;
 pub(crate) use forks::note_fork;
 pub(crate) use future::FutureBase;
 pub(crate) use line::Line;
-pub(crate) use process::{Worker, channel_sizes, die_with_parent};
+pub(crate) use process::{Worker, channel_sizes, die_with_parent, nameless_file};
 pub(crate) use submitter::Submitter;
 
 /// For a leaf lock: its holder runs no Python code, and never waits for the GIL.

@@ -1,13 +1,13 @@
-"""What depends on the operating system. All of it is POSIX, but for the choice of shared file."""
+"""What depends on the operating system. All of it is POSIX."""
 
 import functools
 import os
 import signal
 import socket
-import sys
-import tempfile
 import threading
 from typing import IO
+
+from .._native import nameless_file
 
 # Held while a worker is started or reaped: `multiprocessing` polls every child at each start, and
 # a child that is forked meanwhile would inherit another's end of its bell.
@@ -16,11 +16,8 @@ _kept_from_children: list[int] = []
 
 
 def shared_file(size: int) -> IO[bytes]:
-    """A file without a name, so that nothing is left of it however its users end."""
-    if sys.platform == "linux":
-        file = open(os.memfd_create("job-dispatcher"), "r+b", buffering=0)  # noqa: SIM115
-    else:
-        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    """A file for processes to map, of which nothing is left however they end."""
+    file = open(nameless_file(), "r+b", buffering=0)  # noqa: SIM115
     file.truncate(size)
     return file
 

@@ -17,7 +17,7 @@ use pyo3::prelude::*;
 
 pub(super) use pilot::serve;
 pub(super) use shelf::open_shelf;
-pub(crate) use system::die_with_parent;
+pub(crate) use system::{die_with_parent, nameless_file};
 pub(crate) use worker::Worker;
 
 /// The sizes of the shared files for a pool's shelf and for a worker's pipe.

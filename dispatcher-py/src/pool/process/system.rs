@@ -1,7 +1,8 @@
-//! The system calls that must work without the GIL. All are POSIX. `_pool/system.py` has the rest.
+//! The system calls that Python cannot make for us; `_pool/system.py` has the rest. All are POSIX,
+//! but for the choice of shared file.
 
 use std::io::{self, Read};
-use std::os::fd::{FromRawFd, RawFd};
+use std::os::fd::{FromRawFd, IntoRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 
 use pyo3::prelude::*;
@@ -12,6 +13,17 @@ use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 pub(super) fn adopt_socket(fd: RawFd) -> UnixStream {
     // SAFETY: the package's own Python code passes an open socket, which it never uses again.
     unsafe { UnixStream::from_raw_fd(fd) }
+}
+
+/// A file without a name, so that nothing is left of it however its users end. It is made here
+/// because many builds of Python lack `os.memfd_create`.
+#[pyfunction]
+pub(crate) fn nameless_file() -> io::Result<RawFd> {
+    #[cfg(target_os = "linux")]
+    let file = rustix::fs::memfd_create("job-dispatcher", rustix::fs::MemfdFlags::CLOEXEC)?;
+    #[cfg(not(target_os = "linux"))]
+    let file = tempfile::tempfile()?;
+    Ok(file.into_raw_fd())
 }
 
 /// Sleeps until one of `sockets` has something to read or has been closed, or a signal comes.
