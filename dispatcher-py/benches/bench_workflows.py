@@ -34,14 +34,23 @@ def chain(count):
     return Job(add_one, SequentialWork(WorkUnit() for _ in range(count)))
 
 
+def dask_graph(dependencies):
+    """Task objects, since Dask overflows the stack when it fuses a long chain of plain tuples."""
+    from dask.task_spec import Task, TaskRef
+
+    tasks = (
+        Task(("unit", n), dask_add_one, *(TaskRef(("unit", other)) for other in others))
+        for n, others in enumerate(dependencies, start=1)
+    )
+    return {task.key: task for task in tasks}
+
+
 def dask_fan_in(count):
-    graph = {("unit", n): (dask_add_one,) for n in range(1, count)}
-    return graph | {("unit", count): (dask_add_one, *graph)}
+    return dask_graph([*[()] * (count - 1), range(1, count)])
 
 
 def dask_chain(count):
-    graph = {("unit", n): (dask_add_one, ("unit", n - 1)) for n in range(2, count + 1)}
-    return {("unit", 1): (dask_add_one,)} | graph
+    return dask_graph([(), *((n,) for n in range(1, count))])
 
 
 def run_ours(pool, shape, count):
@@ -74,7 +83,7 @@ def peers():
                     "ours": partial(partial, run_ours, pool, shape, count),
                     "dask": partial(partial, run_dask, get, dask_shape, count),
                 }
-                ours, peer = best_seconds(rivals, rounds=3 if count > 1000 else 10).values()
+                ours, peer = best_seconds(rivals, rounds=3).values()
                 times = (f"{seconds * 1e3:.1f} ms" for seconds in (ours, peer))
                 rows.append((f"{name} of {count:,}", kind, *times, ratio(ours, peer, TARGET)))
     print_table("Tiny units, against Dask", ("graph", "pool", "ours", "Dask", "ratio"), rows)
