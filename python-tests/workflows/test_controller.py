@@ -127,6 +127,18 @@ def test_nothing_starts_after_a_growing_job_is_cancelled(make_pool, tmp_path):
     assert pool.stats().waiting == pool.stats().running == 0
 
 
+def test_a_stopped_unit_is_not_retried(make_pool, tmp_path):
+    def stubborn(ctx):
+        linger(ctx, tmp_path / "log")
+        ctx.schedule_work(WorkUnit())
+
+    with make_pool(1, retries=3) as pool:
+        run = pool.submit_job(Job(add, unit(stubborn, id="once")))
+        until(lambda: lines(tmp_path / "log"))
+        assert run.cancel()
+    assert lines(tmp_path / "log") == ["once"]
+
+
 def test_a_message_arrives_at_once_and_the_job_ends_with_the_controller(make_pool, tmp_path):
     def talk(ctx):
         ctx.send({"found": 3})

@@ -161,6 +161,17 @@ impl<B: Backend> Pool<B> {
         (self.0).change(|state, now| state.cancel(job, now) || can_kill && state.kill(job))
     }
 
+    /// As [`Self::kill`], but where nothing can be killed, the running attempt is the job's last,
+    /// and its outcome is dropped.
+    pub fn abandon(&self, job: JobRef) {
+        (self.0).change(|state, now| state.cancel(job, now) || state.kill(job));
+    }
+
+    /// Whether the job is unfinished, and no worker has it.
+    pub fn is_waiting(&self, job: JobRef) -> bool {
+        self.0.lock().is_waiting(job)
+    }
+
     /// Whether a worker has the job now.
     pub fn is_running(&self, job: JobRef) -> bool {
         self.0.lock().is_running(job)

@@ -241,6 +241,10 @@ impl<T: Task> State<T> {
         (entry.id == job.id).then_some(entry.place)
     }
 
+    pub fn is_waiting(&self, job: JobRef) -> bool {
+        self.place_of(job).is_some() && !self.is_running(job)
+    }
+
     pub fn is_running(&self, job: JobRef) -> bool {
         match self.place_of(job) {
             Some(Place::Running) => true,

@@ -131,6 +131,8 @@ impl Host for PyHost {
             let run = function!(py, "job_dispatcher._workflow.context", "run_unit")?;
             let (arguments, handle) = (self.arguments(py, &unit)?, unit.handle);
             let arguments = Line::before(&arguments, move |ask| requests::answer(&handle, 1, ask))?;
+            (function!(py, "threading", "current_thread")?.call0()?)
+                .setattr("name", "controller")?;
             begin();
             run.call1(arguments).map(Weighed::new)
         })

@@ -156,9 +156,7 @@ impl<H: Host> Driver<H> {
         let mut jobs: Vec<_> = tickets.iter().filter_map(|ticket| ticket.job()).collect();
         jobs.sort_unstable_by_key(|job| std::cmp::Reverse(job.id()));
         jobs.retain(|&job| !self.pool.cancel(job));
-        for job in jobs {
-            self.pool.kill(job);
-        }
+        jobs.into_iter().for_each(|job| self.pool.abandon(job));
     }
 
     /// Returns whether the job has changed in a way that may have made room or work.
@@ -198,7 +196,7 @@ impl<H: Host> Driver<H> {
         }
         match task.map(|task| hold.submit(task, &self.options)) {
             Ok(Ok(job)) if handle.ticket.attach(job) => {}
-            Ok(Ok(job)) => drop(self.pool.kill(job)),
+            Ok(Ok(job)) => self.pool.abandon(job),
             Ok(Err(refused)) => drop(self.abort(Fault::Refused(refused.error))),
             Err(error) => handle.settle(Err(Failure::Error(error))),
         }

@@ -115,7 +115,8 @@ impl<H: Host> Run<H> {
 
     fn running_units(&self) -> HashSet<Index> {
         let tickets: Vec<_> = lock(&self.0.state).tickets.values().cloned().collect();
-        let is_running = |job| self.0.pool.is_running(job);
+        // One that has left the pool is still running for us, until its result is in.
+        let is_running = |job| !self.0.pool.is_waiting(job);
         let running = tickets.iter().filter(|t| t.job().is_some_and(is_running));
         running.map(|ticket| ticket.index).collect()
     }

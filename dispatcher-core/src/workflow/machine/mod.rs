@@ -76,6 +76,7 @@ pub struct Machine<P, V, E> {
     progress: Progress,
     /// What running attempts have said of their progress.
     reports: HashMap<Index, (f64, Option<String>)>,
+    has_retried: bool,
     /// How the job ended, once it has.
     status: Option<Status>,
     /// The job's outcome, until it is taken.
@@ -105,6 +106,7 @@ impl<P, V, E> Machine<P, V, E> {
             value: Value::Nothing,
             progress: Progress::default(),
             reports: HashMap::new(),
+            has_retried: false,
             status: None,
             outcome: None,
             stops: Vec::new(),

@@ -39,11 +39,10 @@ impl<P, V, E> Machine<P, V, E> {
 
     /// The job's status, given whether a worker has any of its units now.
     pub fn status(&self, is_running: bool) -> Status {
+        let has_run = self.has_retried || self.progress.done() > 0;
         match self.status {
             Some(status) => status,
-            None if is_running || self.controller.is_some() || self.progress.done() > 0 => {
-                Status::Running
-            }
+            None if is_running || has_run || self.controller.is_some() => Status::Running,
             None => Status::Pending,
         }
     }

@@ -12,6 +12,7 @@ impl<P, V, E> Machine<P, V, E> {
     pub fn fail_attempt(&mut self, index: Index) {
         if self.node(index).stage == Stage::Launched {
             self.node(index).attempt += 1;
+            self.has_retried = true;
             self.retract(index);
         }
     }

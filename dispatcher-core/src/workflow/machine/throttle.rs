@@ -28,7 +28,7 @@ pub(super) struct Throttle {
 impl Default for Throttle {
     fn default() -> Self {
         Self {
-            usual_weight: UNREAD_LIMIT / 32,
+            usual_weight: UNREAD_LIMIT / 8,
             readers: 0,
             paused_at: None,
         }

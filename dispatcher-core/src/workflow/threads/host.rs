@@ -113,7 +113,7 @@ impl<I: Send + 'static, V: Send + Sync + 'static> Work for UnitWork<I, V> {
 
     fn wants_retry(&mut self, _failure: &JobError) -> bool {
         self.context.handle.fail_attempt();
-        !self.context.handle.is_stopped()
+        true
     }
 
     fn settle(self: Box<Self>, outcome: Result<(), JobError>) {
