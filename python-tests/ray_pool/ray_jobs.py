@@ -27,6 +27,17 @@ def live_actors():
     return sorted(each["ActorClassName"] for each in actors().values() if each["State"] != "DEAD")
 
 
+def switchboard_pid():
+    """Of the one pool that has one, while it is alive."""
+    from ray._private.state import actors
+
+    wanted = ("RayPoolSwitchboard", "ALIVE")
+    found = (
+        each for each in actors().values() if (each["ActorClassName"], each["State"]) == wanted
+    )
+    return next((each["Pid"] for each in found), None)
+
+
 def run_script(source, folder):
     """What a script printed. Its `ray.init()` joins the tests' cluster."""
     script = folder / "script.py"
@@ -78,8 +89,9 @@ def setting(name):
 
 
 def chatter(ctx, message):
-    """A unit sends its input; the controller returns the first message that it gets."""
+    """A unit sends its input; the controller returns that, once the unit has ended."""
     if ctx.role.name == "CONTROLLER":
-        return next(iter(ctx.events())).value
+        first, _result = ctx.events()
+        return first.value
     ctx.send(message)
     return None

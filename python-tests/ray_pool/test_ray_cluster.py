@@ -1,5 +1,6 @@
 """Placing actors, losing nodes, and the ends of actors and connections."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -174,3 +175,19 @@ def test_a_script_that_never_shuts_its_pool_down_finishes_its_jobs(ray_cluster, 
         pool.submit(abs, -7).add_done_callback(lambda future: print(future.result()))
     """
     assert run_script(source, tmp_path) == "7"
+
+
+def test_a_timeout_kills_a_job_that_holds_the_gil(make_ray_pool):
+    future = make_ray_pool(1).options(timeout=0.5).submit(lambda: ctypes.PyDLL(None).sleep(100))
+    assert isinstance(future.exception(), jd.JobTimeoutError)
+
+
+def test_units_reach_their_job_after_the_switchboard_has_died(make_ray_pool):
+    pool = make_ray_pool(1)
+    until(lambda: jobs.switchboard_pid() is None)
+    for words in ("before", "after"):
+        job = jd.Job(jobs.chatter, jd.WorkUnit(words), controller=jd.WorkUnit())
+        assert pool.submit_job(job).result() == words
+        pid = until(jobs.switchboard_pid)
+        os.kill(pid, signal.SIGKILL)
+        until(lambda dead=pid: jobs.switchboard_pid() not in (None, dead))
