@@ -24,9 +24,10 @@ def best_seconds(rivals: Mapping[str, Trial], *, rounds: int = 5) -> dict[str, f
 def ratio(ours: float, peer: float, target: float | None = None) -> str:
     """How many times shorter our time is than the peer's, and whether that meets `target`."""
     times = peer / ours
+    shown = f"{times:.{2 if times < 1.5 else 1}f}x"
     if target is None:
-        return f"{times:.1f}x"
-    return f"{times:.1f}x ({'meets' if times >= target else 'MISSES'} {target:g}x)"
+        return shown
+    return f"{shown} ({'meets' if times >= target else 'MISSES'} {target:g}x)"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

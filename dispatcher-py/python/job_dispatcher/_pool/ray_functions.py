@@ -6,7 +6,6 @@ Pickling one by value costs a tenth of a whole call through Ray.
 import functools
 import pickle
 import sys
-import zlib
 from operator import is_
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -80,16 +79,13 @@ class _Pickled:
     """Unpickles as the function."""
 
     def __init__(self, data: bytes) -> None:
-        # Which also keeps `Encoder.dumps` from finding the main module's name in it.
-        self._data = zlib.compress(data, level=1)
+        self._data = data
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load, (self._data,)
 
 
-@functools.lru_cache(_LIMIT)
-def _unpickle(data: bytes) -> Any:
-    return pickle.loads(zlib.decompress(data))
+_unpickle = functools.lru_cache(_LIMIT)(pickle.loads)
 
 
 def _load(data: bytes) -> object:

@@ -19,6 +19,8 @@ from .wire import Encoder, unwrap_error
 _SHARED = 1 << 20
 # Ray sends anything larger through the object store.
 _INLINE = 100_000
+# These need none of the care that `Encoder` takes.
+_SCALARS = frozenset({type(None), bool, int, float})
 
 WrappedError = tuple[bytes, str, bool]
 
@@ -57,6 +59,8 @@ class Courier(Encoder):
 
     def pack(self, value: object) -> Message:
         """A message that may share memory with `value`."""
+        if type(value) in _SCALARS:
+            return pickle.dumps(value)
         data, *buffers = self.dumps(value)
         assert isinstance(data, bytes)
         if _has_references(data):
@@ -90,9 +94,12 @@ class CallCourier(Courier):
         super().__init__()
         self._functions = FunctionPickles()
 
-    def seal_call(self, function: object, args: object, kwargs: object) -> object:
+    def seal_call(self, function: object, args: tuple[object, ...], kwargs: object) -> object:
         """As `seal` of the three."""
-        return self.seal((self._functions.stand_in(function), args, kwargs))
+        stand_in = self._functions.stand_in(function)
+        if stand_in is not function and not kwargs and _SCALARS.issuperset(map(type, args)):
+            return pickle.dumps((stand_in, args, None))
+        return self.seal((stand_in, args, kwargs))
 
     def dumps_by_value(
         self, obj: object, keeps_inside: Callable[[pickle.PickleBuffer], bool] | None = None
