@@ -197,6 +197,6 @@ pub(crate) fn unpack_error<'py>(
     py: Python<'py>,
     packet: &Packet,
 ) -> PyResult<(Bound<'py, PyAny>, bool)> {
-    let wrapped = unpickle(py, packet)?;
+    let wrapped = unpack(py, packet)?;
     wire!(py, "unwrap_error")?.call1((wrapped,))?.extract()
 }
