@@ -16,7 +16,7 @@ use super::signal::Signal;
 use super::stats::PoolStats;
 use crate::error::Result;
 use crate::scheduling::{ExecutorId, Promises, Scheduler, TieBreak, Time, nanos};
-use crate::sync::{Mutex, MutexGuard, lock};
+use crate::sync::{Mutex, MutexGuard, lock_with_backoff, try_lock};
 
 /// Indexes [`State::jobs`].
 pub(super) type JobKey = usize;
@@ -101,8 +101,13 @@ impl<T: Task> State<T> {
     }
 }
 
+/// On cache lines of its own. Each job's handle counts a reference to the pool, and that would
+/// otherwise take the lock's line from whoever holds it.
+#[repr(align(128))]
+struct Apart<T>(T);
+
 pub(super) struct Shared<B: Backend> {
-    state: Mutex<State<B::Task>>,
+    state: Apart<Mutex<State<B::Task>>>,
     pub backend: B,
     pub options: PoolOptions,
     pub promises: Promises,
@@ -139,7 +144,7 @@ impl<B: Backend> Shared<B> {
             effects: Vec::new(),
         };
         Ok(Self {
-            state: Mutex::new(state),
+            state: Apart(Mutex::new(state)),
             backend,
             options,
             promises,
@@ -149,8 +154,9 @@ impl<B: Backend> Shared<B> {
     }
 
     /// For reading only.
+    #[inline]
     pub fn lock(&self) -> MutexGuard<'_, State<B::Task>> {
-        lock(&self.state)
+        try_lock(&self.state.0).unwrap_or_else(|| lock_with_backoff(&self.state.0))
     }
 
     /// Applies `edit` at one instant, and then, with the lock free, its effects.

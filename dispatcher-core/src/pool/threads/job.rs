@@ -10,7 +10,8 @@ use crate::pool::{JobOptions, JobRef, Pool, Signal};
 use crate::sync::{Mutex, lock};
 
 struct Slot<T> {
-    outcome: Mutex<Option<Result<T, JobError>>>,
+    /// The error is boxed, since most slots never hold one.
+    outcome: Mutex<Option<Result<T, Box<JobError>>>>,
     done: Signal,
 }
 
@@ -32,7 +33,8 @@ where
 
     fn settle(self: Box<Self>, outcome: Result<(), JobError>) {
         let Self { value, slot, .. } = *self;
-        *lock(&slot.outcome) = Some(outcome.map(|()| value.expect("a run left its value")));
+        let outcome = outcome.map(|()| value.expect("a run left its value"));
+        *lock(&slot.outcome) = Some(outcome.map_err(Box::new));
         slot.done.raise();
     }
 }
@@ -74,7 +76,8 @@ impl<T> JobHandle<T> {
     /// Waits for the job to end, and returns its value.
     pub fn result(self) -> Result<T, JobError> {
         self.wait(None);
-        (lock(&self.slot.outcome).take()).expect("the outcome is stored before the signal")
+        let outcome = lock(&self.slot.outcome).take();
+        (outcome.expect("the outcome is stored before the signal")).map_err(|failure| *failure)
     }
 
     /// Waits up to `timeout` for the job to end; `None` waits for ever. Returns whether it has.
