@@ -82,6 +82,9 @@ fn table(title: &str, count: u64, mut rows: Vec<Row>) {
         .filter(|a| a != "--bench")
         .collect();
     rows.retain(|(name, _)| picks.iter().all(|p| name.contains(p) || title.contains(p)));
+    if rows.is_empty() {
+        return;
+    }
     let time = |(_, run): &Row| {
         let start = Instant::now();
         assert_eq!(run(count), count * (count + 1) / 2);
