@@ -33,6 +33,12 @@ pub(super) struct Relay {
     crew: Py<PyAny>,
 }
 
+fn announce(future: Bound<'_, FutureBase>) {
+    if let Err(error) = FutureBase::announce(&future) {
+        error.write_unraisable(future.py(), Some(&future));
+    }
+}
+
 impl Relay {
     pub fn new(crew: Py<PyAny>) -> Arc<Self> {
         let (state, news) = Default::default();
@@ -58,6 +64,11 @@ impl Relay {
 
     pub fn post(&self, future: Py<FutureBase>) {
         let mut state = lock(&self.state);
+        if state.is_closed && state.threads == 0 {
+            // The pool ended while this thread was still settling jobs that it had cancelled.
+            drop(state);
+            return Python::attach(|py| announce(future.into_bound(py)));
+        }
         state.queue.push_back(future);
         if state.queue.len() == 1 && (state.working == 0 || state.timing == 0) {
             drop(state);
@@ -77,10 +88,7 @@ impl Relay {
                 // Without a thread to stand by, the callbacks still run.
                 drop(self.staff(py));
                 while let Some(future) = self.take() {
-                    let future = future.into_bound(py);
-                    if let Err(error) = FutureBase::announce(&future) {
-                        error.write_unraisable(py, Some(&future));
-                    }
+                    announce(future.into_bound(py));
                 }
             });
         }

@@ -4,7 +4,6 @@ import concurrent.futures
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from operator import index
 from types import TracebackType
 from typing import Any, Self, TypedDict
 
@@ -13,7 +12,7 @@ from .._stats import PoolStats
 from .crew import Crew
 from .future import Future
 from .keys import Key, encode_key
-from .view import Entrance, Options, RetryOn
+from .view import Entrance, Options, RetryOn, at_least_one
 from .wire import Encoder
 
 Initializer = Callable[..., object]
@@ -82,20 +81,19 @@ class Pool(Entrance, concurrent.futures.Executor):
         executors: Mapping[str, Mapping[str, Any] | None] | Iterable[str] | None,
     ) -> list[tuple[str | None, Mapping[str, Any] | None]]:
         if executors is None:
-            count = self._default_size() if max_workers is None else index(max_workers)
-            if count <= 0:
-                raise ValueError("max_workers must be greater than 0")
-            return [(None, None)] * count
+            count = self._default_size() if max_workers is None else max_workers
+            return [(None, None)] * at_least_one(count, "max_workers")
         if max_workers is not None:
             raise ValueError("executors replaces max_workers: give one of them, not both")
         if isinstance(executors, Mapping):
-            return list(executors.items())
-        if isinstance(executors, str) or not isinstance(executors, Iterable):
-            raise TypeError(
-                "executors must map each ID to add_executor's keywords, as in "
-                f"{{'gpu0': {{'speed': 2}}}}, or list IDs; not {type(executors).__name__}"
-            )
-        return [(executor_id, None) for executor_id in executors]
+            if all(isinstance(keywords, Mapping | None) for keywords in executors.values()):
+                return list(executors.items())
+        elif isinstance(executors, Iterable) and not isinstance(executors, str):
+            return [(executor_id, None) for executor_id in executors]
+        raise TypeError(
+            "executors must map each ID to add_executor's keywords, as in "
+            f"{{'gpu0': {{'speed': 2}}}}, or list IDs; not {executors!r}"
+        )
 
     def _default_size(self) -> int:
         return Engine.cpu_count()

@@ -19,6 +19,15 @@ _SAME: Any = ...
 RetryOn = type[BaseException] | tuple[type[BaseException], ...]
 
 
+def at_least_one(count: int, name: str) -> int:
+    """`count` as a plain integer, or an error that names it."""
+    if not hasattr(count, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {type(count).__name__}")
+    if index(count) < 1:
+        raise ValueError(f"{name} must be greater than 0, not {count}")
+    return index(count)
+
+
 class Options(NamedTuple):
     """How to run jobs."""
 
@@ -116,8 +125,7 @@ class Entrance(Submitter):
             ordered: False yields each job's results as it finishes.
             progress: Shows a progress bar.
         """
-        if index(chunksize) < 1:
-            raise ValueError(f"chunksize must be >= 1, not {chunksize}")
+        chunksize = at_least_one(chunksize, "chunksize")
         if buffersize is not None and not isinstance(buffersize, int):
             raise TypeError("buffersize must be an integer or None")
         if buffersize is not None and buffersize < 1:
