@@ -3,6 +3,9 @@
 import ast
 import functools
 import linecache
+import multiprocessing.process
+import multiprocessing.spawn
+import os
 import sys
 from collections.abc import Iterator
 
@@ -20,6 +23,33 @@ def importable_names() -> frozenset[str]:
     return _names_in("".join(linecache.getlines(path, vars(main))))
 
 
+def script_path() -> str | None:
+    """The main module's path as `multiprocessing` gives it to workers, if it was run by path."""
+    main = sys.modules["__main__"]
+    path = getattr(main, "__file__", None)
+    if path is None or getattr(main, "__spec__", None) is not None:
+        return None
+    folder: str = multiprocessing.process.ORIGINAL_DIR or ""  # type: ignore[attr-defined]
+    return os.path.normpath(os.path.join(folder, str(path)))
+
+
+def skip_if_missing(path: str | None) -> None:
+    """In a worker: passes for having imported a script that has no file, such as `<stdin>`."""
+    if path is not None and not os.path.exists(path):
+        sys.modules["__main__"].__file__ = path
+
+
+def import_if_forgotten(path: str | None) -> None:
+    """In a worker: imports the script, whose path the parent drops when its last line has run."""
+    if path is not None:
+        process = vars(multiprocessing.current_process())
+        process["_inheriting"] = True
+        try:
+            multiprocessing.spawn.import_main_path(path)
+        finally:
+            del process["_inheriting"]
+
+
 @functools.lru_cache(maxsize=1)
 def _names_in(source: str) -> frozenset[str]:
     try:
@@ -34,6 +64,8 @@ def _definitions(node: ast.AST, *, is_guarded: bool) -> Iterator[tuple[str, bool
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         yield node.name, is_guarded
         return
+    if is_guarded and isinstance(node, ast.Assign):
+        yield from ((each.id, True) for each in node.targets if isinstance(each, ast.Name))
     if isinstance(node, ast.If):
         is_guarded |= any(getattr(part, "id", "") == "__name__" for part in ast.walk(node.test))
     for child in ast.iter_child_nodes(node):

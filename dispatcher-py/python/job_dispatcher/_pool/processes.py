@@ -6,6 +6,8 @@ import multiprocessing.forkserver
 import multiprocessing.util
 import os
 import socket
+import sys
+import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -17,7 +19,7 @@ from .._native import channel_sizes
 from . import system, worker
 from .base import CommonOptions, Initializer, Pool
 from .crew import Crew, finish_all
-from .main_module import importable_names
+from .main_module import importable_names, script_path
 from .wire import Encoder
 
 _SHELF_SIZE, _PIPE_SIZE = channel_sizes()
@@ -68,7 +70,11 @@ class ProcessPool(Pool):
         _finish_before_children_are_joined(os.getpid())
         _preload_in_fork_server()
         self._context = mp_context
-        self._encoder = Encoder(importable_names())
+        names = importable_names()
+        if mp_context is not None and mp_context.get_start_method() == "fork":
+            # A fork has only what the script has defined so far.
+            names = names.intersection(vars(sys.modules["__main__"]))
+        self._encoder, self._script = Encoder(names), script_path()
         self._shelf = _Shelf(system.shared_file(_SHELF_SIZE))
         back_end = {"shelf": self._shelf.file.fileno(), "max_tasks_per_child": max_tasks_per_child}
         crew = Crew(type(self).__name__)
@@ -76,10 +82,12 @@ class ProcessPool(Pool):
 
     def _launcher(self, initargs: tuple[Any, ...], env: dict[str, str] | None) -> object:
         # A fork server may have imported the user's modules already, without `env`.
-        context = self._context or multiprocessing.get_context("spawn" if env else "forkserver")
+        # And a forked child cannot use the one that its parent started.
+        method = "spawn" if env or system.is_forked else "forkserver"
+        context = self._context or multiprocessing.get_context(method)
         environ = {**os.environ, **(env or {})}
         call = (self._initializer, initargs)
-        return Launcher(context, self._shelf, environ, self._encoder, call)
+        return Launcher(context, self._shelf, environ, self._script, self._encoder, call)
 
 
 @functools.cache
@@ -132,6 +140,7 @@ class Launcher:
     context: Any
     shelf: _Shelf
     environ: dict[str, str]
+    script: str | None
     encoder: Encoder
     call: tuple[Initializer | None, tuple[Any, ...]]
 
@@ -139,11 +148,15 @@ class Launcher:
         with ExitStack() as on_error, system.process_table:
             pipe = on_error.enter_context(system.shared_file(_PIPE_SIZE))
             bell, its_bell = socket.socketpair()
-            with bell, its_bell:
+            with bell, its_bell, ExitStack() as in_transit:
+                system.bells_in_transit[threading.get_ident()] = its_bell.fileno()
+                in_transit.callback(system.bells_in_transit.pop, threading.get_ident())
                 files = (self.shelf.file, pipe, its_bell, system.lifeline())
                 fds = tuple(file.fileno() for file in files)
                 name = worker.EarlyName(executor_id)
-                name.orders = orders = worker.Orders(executor_id, number, self.environ, fds)
+                name.orders = orders = worker.Orders(
+                    executor_id, number, self.environ, self.script, fds
+                )
                 setup = worker.Setup(orders, self.encoder, self.call)
                 process = self.context.Process(target=worker.main, args=(setup,), name=name)
                 process.start()

@@ -1,6 +1,7 @@
 """What depends on the operating system. All of it is POSIX."""
 
 import functools
+import multiprocessing.process
 import os
 import signal
 import socket
@@ -13,6 +14,9 @@ from .._native import nameless_file
 # a child that is forked meanwhile would inherit another's end of its bell.
 process_table = threading.Lock()
 _kept_from_children: list[int] = []
+# The bell of the worker that each thread is starting. Only that thread's fork may inherit it.
+bells_in_transit: dict[int, int] = {}
+is_forked = False
 
 
 def shared_file(size: int) -> IO[bytes]:
@@ -52,7 +56,13 @@ def describe_exit(code: int | None) -> tuple[str, bool]:
 
 
 def _after_fork() -> None:
-    global process_table
+    global process_table, is_forked
+    is_forked = True
+    # Or this process would try to join its parent's workers when it exits.
+    multiprocessing.process._children.clear()  # type: ignore[attr-defined]
+    bells_in_transit.pop(threading.get_ident(), None)
+    _kept_from_children.extend(bells_in_transit.values())
+    bells_in_transit.clear()
     process_table = threading.Lock()
     lifeline.cache_clear()
     # Replaced and not closed, since their owners still hold the numbers.

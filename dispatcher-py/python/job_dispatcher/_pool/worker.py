@@ -15,11 +15,12 @@ from types import TracebackType
 from typing import Any, NamedTuple
 
 from .._native import Worker, die_with_parent
-from . import system
+from . import main_module, system
 from .identity import name_process
 from .wire import Encoder
 
 _worker: Worker
+_script: str | None = None
 
 
 class Orders(NamedTuple):
@@ -28,6 +29,7 @@ class Orders(NamedTuple):
     executor_id: str
     number: int
     environ: dict[str, str]
+    script: str | None
     fds: tuple[int, ...]
     """The shelf, the pipe, the bell and the lifeline."""
 
@@ -69,6 +71,9 @@ class Setup:
 
 
 def _receive(orders: Orders, fds: list[Any]) -> None:
+    global _script
+    _script = orders.script
+    main_module.skip_if_missing(_script)
     orders = orders._replace(fds=tuple(fd.detach() for fd in fds))
     _carry_out(orders)
     for mapped in orders.fds[:2]:
@@ -105,6 +110,7 @@ def main(setup: Setup | bytes) -> None:
         sys.excepthook = sys.__excepthook__
     encoder = setup.encoder if isinstance(setup, Setup) else Encoder()
     try:
+        main_module.import_if_forgotten(_script)
         initializer, initargs = setup.call if isinstance(setup, Setup) else pickle.loads(setup)
         if initializer is not None:
             initializer(*initargs)
