@@ -12,7 +12,7 @@ develop: $(TOOLS)
 
 run: run-python
 run-python: develop
-	$(BIN)/python dispatcher-py/examples/join_and_leave.py
+	$(BIN)/python dispatcher-py/examples/survive_a_kill.py
 
 lint: lint-python
 lint-python: $(TOOLS)
