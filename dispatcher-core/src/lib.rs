@@ -42,6 +42,8 @@ pub use scheduling::{ExecutorId, MaxWait, Priority, TieBreak, seconds};
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/pools.md")]
+    struct Pools;
     #[doc = include_str!("../../docs/rust.md")]
     struct Rust;
     #[doc = include_str!("../../docs/workflows.md")]

@@ -229,9 +229,10 @@ def test_ended_pools_leave_no_file_or_thread(scripts, kind):
                 board.started(number)
                 future.kill()
                 board.open(number)
+            return pool
         use(0)
         files, _ = held()
-        use(1), use(2)
+        kept = use(1), use(2)
         jobs.until(lambda: held()[0] <= files, 5)
         jobs.until(lambda: held()[1] == 1)
     """)

@@ -167,6 +167,20 @@ def test_a_function_defined_after_the_workers_were_forked_travels_by_value(scrip
     assert output == "late"
 
 
+def test_forked_workers_have_what_was_there_when_their_pool_was_made(scripts):
+    output = scripts.run(
+        top="""
+        stage = "before"
+        def current_stage():
+            return stage
+        with jd.ProcessPool(2, multiprocessing.get_context("fork")) as pool:
+            stage = "after"
+            print(*{jobs.ready(pool).submit(current_stage).result() for _ in range(4)})
+        """
+    )
+    assert output == "before"
+
+
 def test_a_script_without_its_guard_is_told_so(scripts):
     process = scripts.start(
         top="""

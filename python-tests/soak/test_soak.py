@@ -46,13 +46,13 @@ def test_no_job_is_lost_or_repeated_and_nothing_grows(tmp_path):
     }
     usages = []
     try:
-        for period in range(PERIODS):
-            with ThreadPoolExecutor(len(loads)) as drivers:
+        with ThreadPoolExecutor(len(loads)) as drivers:
+            for period in range(PERIODS):
                 jobs = list(
                     drivers.map(partial(keep_up, seconds=SECONDS / PERIODS), loads.values())
                 )
-            usages.append(usage())
-            print(f"\n{period}: jobs {jobs}; MB, threads, fds, children {usages[-1]}", end="")
+                usages.append(usage())
+                print(f"\n{period}: jobs {jobs}; MB, threads, fds, children {usages[-1]}", end="")
     finally:
         for name, load in loads.items():
             print(f"\n{name}: {load.close()}", end="")

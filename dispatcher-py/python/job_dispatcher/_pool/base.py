@@ -3,6 +3,7 @@
 import concurrent.futures
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from datetime import timedelta
 from types import TracebackType
 from typing import Any, Self, TypedDict
@@ -51,19 +52,22 @@ class Pool(Entrance, concurrent.futures.Executor):
         journal: str | os.PathLike[str] | None = None,
     ) -> None:
         """Starts the pool. `back_end` has the keywords that make the engine one of its kind."""
-        if initializer is not None and not callable(initializer):
-            raise TypeError("initializer must be a callable")
-        named = self._first_executors(max_workers, executors)
-        self._crew, self._initializer, self._initargs = crew, initializer, tuple(initargs)
-        self._engine = Engine(
-            crew=crew,
-            encoder=encoder,
-            future_class=Future,
-            max_wait=max_wait,
-            max_backlog=max_backlog,
-            journal=journal,
-            **back_end,
-        )
+        with ExitStack() as on_error:
+            on_error.push(crew.resources)
+            if initializer is not None and not callable(initializer):
+                raise TypeError("initializer must be a callable")
+            named = self._first_executors(max_workers, executors)
+            self._crew, self._initializer, self._initargs = crew, initializer, tuple(initargs)
+            self._engine = Engine(
+                crew=crew,
+                encoder=encoder,
+                future_class=Future,
+                max_wait=max_wait,
+                max_backlog=max_backlog,
+                journal=journal,
+                **back_end,
+            )
+            on_error.pop_all()
         try:
             crew.keep(self._engine)
             self._enter(self._engine, Options(retries=retries, retry_on=retry_on))
@@ -119,7 +123,12 @@ class Pool(Entrance, concurrent.futures.Executor):
             env: Environment variables, which are set before the worker imports your modules.
         """
         launcher = self._launcher(self._initargs_or(initargs), checked_env(env))
-        return self._engine.add_executor(executor_id, speed, launcher)
+        executor_id = self._engine.add_executor(executor_id, speed, launcher)
+        self._await_launch(launcher)
+        return executor_id
+
+    def _await_launch(self, launcher: Any) -> None:
+        """For a back end whose workers must not start while the caller runs on."""
 
     def _initargs_or(self, own: Iterable[Any] | None) -> tuple[Any, ...]:
         if own is not None and self._initializer is None:

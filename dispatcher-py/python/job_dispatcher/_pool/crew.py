@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from .._native import Engine, note_fork
 from ..errors import ClosedError
@@ -27,6 +28,8 @@ class Crew:
         self._prefix = prefix or f"{kind}-{next(_numbers)}"
         self._threads: set[threading.Thread] = set()
         self._keeper: threading.Thread | None = None
+        self.resources = ExitStack()
+        """Closed once the pool has ended."""
 
     def spawn(self, name: str, body: Callable[[], object]) -> None:
         """Runs `body` on a thread that the pool's shutdown waits for."""
@@ -49,6 +52,7 @@ class Crew:
                 for thread in threads:
                     thread.join()
                 self._threads -= threads
+            self.resources.close()
             _unfinished.discard(engine)
 
         name = f"{self._prefix}_keeper"

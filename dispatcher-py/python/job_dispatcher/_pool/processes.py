@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.context import BaseContext
 from multiprocessing.process import BaseProcess
 from typing import IO, Any, Unpack
@@ -71,13 +71,14 @@ class ProcessPool(Pool):
         _preload_in_fork_server()
         self._context = mp_context
         names = importable_names()
-        if mp_context is not None and mp_context.get_start_method() == "fork":
+        self._forks = mp_context is not None and mp_context.get_start_method() == "fork"
+        if self._forks:
             # A fork has only what the script has defined so far.
             names = names.intersection(vars(sys.modules["__main__"]))
         self._encoder, self._script = Encoder(names), script_path()
-        self._shelf = _Shelf(system.shared_file(_SHELF_SIZE))
-        back_end = {"shelf": self._shelf.file.fileno(), "max_tasks_per_child": max_tasks_per_child}
         crew = Crew(type(self).__name__)
+        self._shelf = crew.resources.enter_context(system.shared_file(_SHELF_SIZE))
+        back_end = {"shelf": self._shelf.fileno(), "max_tasks_per_child": max_tasks_per_child}
         self._open(crew, self._encoder, max_workers, initializer, initargs, back_end, **common)
 
     def _launcher(self, initargs: tuple[Any, ...], env: dict[str, str] | None) -> object:
@@ -88,6 +89,12 @@ class ProcessPool(Pool):
         environ = {**os.environ, **(env or {})}
         call = (self._initializer, initargs)
         return Launcher(context, self._shelf, environ, self._script, self._encoder, call)
+
+    def _await_launch(self, launcher: Any) -> None:
+        # A fork copies whatever this thread is in the middle of, held locks included. The limit is
+        # for an executor that another thread removes before it is ever launched.
+        if self._forks:
+            launcher.has_tried.wait(5)
 
 
 @functools.cache
@@ -101,16 +108,6 @@ def _preload_in_fork_server() -> None:
 def _finish_before_children_are_joined(pid: int) -> None:
     # A process that `multiprocessing` started joins its children before any exit hook runs.
     multiprocessing.util.Finalize(None, finish_all, exitpriority=100)
-
-
-@dataclass
-class _Shelf:
-    """Stays open for as long as a worker may have to be started."""
-
-    file: IO[bytes]
-
-    def __del__(self) -> None:
-        self.file.close()
 
 
 @dataclass
@@ -138,20 +135,27 @@ class Launcher:
     """Starts one executor's workers."""
 
     context: Any
-    shelf: _Shelf
+    shelf: IO[bytes]
     environ: dict[str, str]
     script: str | None
     encoder: Encoder
     call: tuple[Initializer | None, tuple[Any, ...]]
+    has_tried: threading.Event = field(default_factory=threading.Event)
 
     def __call__(self, executor_id: str, number: int) -> Child:
+        try:
+            return self._start(executor_id, number)
+        finally:
+            self.has_tried.set()
+
+    def _start(self, executor_id: str, number: int) -> Child:
         with ExitStack() as on_error, system.process_table:
             pipe = on_error.enter_context(system.shared_file(_PIPE_SIZE))
             bell, its_bell = socket.socketpair()
             with bell, its_bell, ExitStack() as in_transit:
                 system.bells_in_transit[threading.get_ident()] = its_bell.fileno()
                 in_transit.callback(system.bells_in_transit.pop, threading.get_ident())
-                files = (self.shelf.file, pipe, its_bell, system.lifeline())
+                files = (self.shelf, pipe, its_bell, system.lifeline())
                 fds = tuple(file.fileno() for file in files)
                 name = worker.EarlyName(executor_id)
                 name.orders = orders = worker.Orders(
