@@ -5,6 +5,7 @@ import concurrent.futures as cf
 import gc
 import os
 import threading
+import time
 import traceback
 import weakref
 from queue import SimpleQueue
@@ -269,3 +270,22 @@ def test_the_default_size_follows_the_cpus_that_may_be_used(scripts, kind):
             print(len(pool.get_state()))
     """)
     assert int(size) == {"ThreadPool": 5, "ProcessPool": 1}[kind]
+
+
+def test_cancelling_at_shutdown_leaves_each_free_executor_its_job(kind):
+    pool = getattr(jd, kind)(2)
+    futures = [pool.submit(time.sleep, 0.2) for _ in range(20)]
+    pool.shutdown(cancel_futures=True)
+    assert [future.result() for future in futures[:2]] == [None, None]
+    assert futures[-1].cancelled()
+
+
+def test_a_pool_that_cannot_have_its_threads_says_so_and_frees_its_journal(monkeypatch, tmp_path):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", refuse)
+        with pytest.raises(RuntimeError, match="new thread"):
+            jd.ThreadPool(1, journal=tmp_path / "results")
+    jd.ThreadPool(1, journal=tmp_path / "results").shutdown()

@@ -34,6 +34,11 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// Whether a running job can be stopped, through a [`Link`].
     fn can_kill(&self) -> bool;
 
+    /// Whether a worker starts without waiting for resources that may never come.
+    fn starts_promptly(&self) -> bool {
+        true
+    }
+
     /// Runs `body` on a new thread. `executor` is the one whose pilot it is, if any.
     fn spawn(&self, executor: Option<&ExecutorId>, body: Box<dyn FnOnce() + Send>) -> Result<()>;
 

@@ -19,9 +19,9 @@ use crate::scheduling::ExecutorId;
 pub enum Shutdown {
     /// All of them run.
     Drain,
-    /// Running jobs finish, and the rest are cancelled.
+    /// Running jobs finish, as does one for each executor that is free. The rest are cancelled.
     CancelWaiting,
-    /// Running jobs are killed too, if the back end can kill.
+    /// No job starts, and running ones are killed if the back end can kill.
     KillRunning,
 }
 
@@ -179,16 +179,17 @@ impl<B: Backend> Pool<B> {
 
     /// Takes no more jobs or executors. Workers stop when the accepted jobs have ended.
     pub fn shutdown(&self, how: Shutdown) {
-        let how = match self.0.backend.can_kill() {
-            true => how,
-            false => how.min(Shutdown::CancelWaiting),
-        };
+        let backend = &self.0.backend;
         self.0.change(|state, now| {
             state.shutdown = state.shutdown.max(Some(how));
+            let spared = match state.shutdown {
+                Some(Shutdown::CancelWaiting) => state.free_count(backend.starts_promptly()),
+                _ => 0,
+            };
             if how >= Shutdown::CancelWaiting {
-                state.fail_waiting(|| Failure::Cancelled, now);
+                state.fail_waiting(spared, || Failure::Cancelled, now);
             }
-            if how == Shutdown::KillRunning {
+            if how == Shutdown::KillRunning && backend.can_kill() {
                 (state.jobs.iter_mut()).for_each(|(_, job)| job.is_killed = true);
                 state.wake_warden();
             }

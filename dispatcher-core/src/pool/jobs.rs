@@ -299,9 +299,21 @@ impl<T: Task> State<T> {
         keys
     }
 
-    /// Ends every job that has not started.
-    pub fn fail_waiting(&mut self, failure: impl Fn() -> Failure<T::Error>, now: Time) {
-        for key in self.unqueue(|_| true, now) {
+    /// Ends every job that has not started, but for the `spared` most urgent.
+    pub fn fail_waiting(
+        &mut self,
+        spared: usize,
+        failure: impl Fn() -> Failure<T::Error>,
+        now: Time,
+    ) {
+        let mut keys = self.unqueue(|_| true, now);
+        if spared > 0 {
+            keys.sort_by_key(|&key| self.jobs[key].terms.priority);
+        }
+        let (kept, ended) = keys.split_at(spared.min(keys.len()));
+        let kept: Vec<_> = kept.iter().map(|&key| self.queued(key)).collect();
+        self.scheduler.give_back(kept.into_iter(), now);
+        for &key in ended {
             self.discard(key, failure());
         }
     }
@@ -313,7 +325,7 @@ impl<T: Task> State<T> {
             Some((executor, cause)) => Failure::CannotStart { executor, cause },
             None => Failure::NoExecutor,
         };
-        self.fail_waiting(failure, now);
+        self.fail_waiting(0, failure, now);
     }
 }
 

@@ -198,6 +198,15 @@ impl<T: Task> State<T> {
         self.wake_warden();
     }
 
+    /// Executors that are about to take a job if there is one.
+    pub fn free_count(&self, with_starting: bool) -> usize {
+        let is_free = |station: &Station| match station.seat {
+            Some(_) => !station.is_busy,
+            None => with_starting && !station.is_leaving && !station.is_busy,
+        };
+        self.stations.iter().filter(|(_, s)| is_free(s)).count()
+    }
+
     /// Whether some executor finishes the jobs that it is given.
     pub fn has_sound_executor(&self) -> bool {
         (self.stations.iter()).any(|(_, station)| !station.is_leaving && station.strikes == 0)

@@ -57,6 +57,10 @@ impl Backend for PyBackend {
         !matches!(self.kind, Kind::Threads)
     }
 
+    fn starts_promptly(&self) -> bool {
+        !matches!(self.kind, Kind::Actors(_))
+    }
+
     fn spawn(
         &self,
         executor: Option<&ExecutorId>,

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use dispatcher_core::pool::{Claim, Failure, Outcome, Signal};
-use pyo3::exceptions::PyException;
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use super::engine::Home;
@@ -115,8 +115,10 @@ impl Slot {
                 let parcel = parcel.clone_ref(py);
                 drop(inner);
                 match parcel.value(py) {
-                    // Such as Ctrl-C, which is the reader's and not the job's.
-                    Err(error) if !error.is_instance_of::<PyException>(py) => return Err(error),
+                    // Ctrl-C is the reader's, and not the job's.
+                    Err(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
+                        return Err(error);
+                    }
                     value => value,
                 }
             }

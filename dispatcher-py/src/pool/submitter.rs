@@ -13,7 +13,7 @@ use super::future::FutureBase;
 use super::slot::KeyedSlot;
 use super::task::{Parcel, PyTask, Recipient};
 use crate::convert;
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, exception};
 
 /// A pool, and how to run the jobs that come this way.
 pub(crate) struct Terms {
@@ -119,6 +119,18 @@ impl Submitter {
 }
 
 impl Terms {
+    /// At the interpreter's exit, that is the reason to give, and not the shutdown that it caused.
+    #[cold]
+    fn refusal(&self, py: Python<'_>, error: dispatcher_core::Error) -> PyErr {
+        let checked = self
+            .home
+            .pool
+            .backend()
+            .crew
+            .call_method0(py, "check_not_exiting");
+        checked.err().unwrap_or_else(|| exception(error))
+    }
+
     #[inline]
     fn run(
         &self,
@@ -146,8 +158,8 @@ impl Terms {
             retry_on: self.retry_on.clone(),
             recipient,
         };
-        let job = pool.submit(task, &self.options).map_err(Into::into);
-        let job = job.or_raise()?;
+        let job = pool.submit(task, &self.options);
+        let job = job.map_err(|refused| self.refusal(py, refused.error))?;
         future.job.get_or_init(|| job);
         Ok(())
     }

@@ -156,7 +156,7 @@ class Pool(Entrance, concurrent.futures.Executor):
 
         Args:
             wait: Returns only then. Ctrl-C meanwhile cancels the jobs, and kills running ones.
-            cancel_futures: Cancels the jobs that have not started.
+            cancel_futures: Cancels the jobs that no executor is running or about to take.
         """
         self._engine.shutdown(cancel=cancel_futures)
         if wait:

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from .._native import Engine, note_fork
-from ..errors import ClosedError
 
 _logger = logging.getLogger("job_dispatcher")
 _numbers = itertools.count()
@@ -22,14 +21,19 @@ class Crew:
     """Starts the threads that work for one pool, and sees them out."""
 
     def __init__(self, kind: str, prefix: str = "") -> None:
-        if _is_exiting:
-            raise ClosedError("cannot schedule new futures after interpreter shutdown")
+        self.check_not_exiting()
         _hook_exit()
         self._prefix = prefix or f"{kind}-{next(_numbers)}"
         self._threads: set[threading.Thread] = set()
         self._keeper: threading.Thread | None = None
         self.resources = ExitStack()
         """Closed once the pool has ended."""
+
+    @staticmethod
+    def check_not_exiting() -> None:
+        """Refuses new work, as the standard pools do, once the exit hook has run."""
+        if _is_exiting:
+            raise RuntimeError("cannot schedule new futures after interpreter shutdown")
 
     def spawn(self, name: str, body: Callable[[], object]) -> None:
         """Runs `body` on a thread that the pool's shutdown waits for."""
@@ -59,7 +63,13 @@ class Crew:
         self._keeper = threading.Thread(
             target=engine.keep, args=(tidy_up,), name=name, daemon=False
         )
-        self._keeper.start()
+        try:
+            self._keeper.start()
+        except RuntimeError:
+            self._keeper = None
+            engine.shutdown()
+            engine.keep(tidy_up)
+            raise
         _unfinished.add(engine)
 
     def join(self, engine: Engine) -> None:

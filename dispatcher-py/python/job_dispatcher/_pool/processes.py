@@ -72,6 +72,11 @@ class ProcessPool(Pool):
         self._context = mp_context
         names = importable_names()
         self._forks = mp_context is not None and mp_context.get_start_method() == "fork"
+        if self._forks and max_tasks_per_child is not None:
+            raise ValueError(
+                "max_tasks_per_child would keep forking a process that has threads, which can "
+                "deadlock: use another mp_context than fork"
+            )
         if self._forks:
             # A fork has only what the script has defined so far.
             names = names.intersection(vars(sys.modules["__main__"]))

@@ -5,6 +5,7 @@ import pickle
 import sys
 import traceback
 from collections.abc import Callable
+from concurrent.futures.process import _RemoteTraceback
 from multiprocessing.reduction import ForkingPickler
 from types import FunctionType
 from typing import Any
@@ -18,10 +19,6 @@ _DEFINITIONS = (FunctionType, type)
 
 Parts = list[bytes | pickle.PickleBuffer]
 _BufferCallback = Callable[[pickle.PickleBuffer], bool] | None
-
-
-class RemoteTracebackError(Exception):
-    """The traceback of an error in a worker, as the cause of that error here."""
 
 
 class _ByNamePickler(pickle.Pickler):
@@ -140,6 +137,7 @@ def unwrap_error(wrapped: tuple[bytes, str, bool]) -> tuple[BaseException, bool]
     except Exception as cause:
         error, is_final = cause, True
         error.add_note("This came from unpickling the job's own error, which is shown above.")
+    trace = _RemoteTraceback(f'\n"""\n{text}"""')  # type: ignore[arg-type]
     # Not by assignment, which a frozen dataclass refuses.
-    BaseException.__setattr__(error, "__cause__", RemoteTracebackError(f'\n"""\n{text}"""'))
+    BaseException.__setattr__(error, "__cause__", trace)
     return error, is_final
