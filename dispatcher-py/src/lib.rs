@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 mod convert;
 mod dispatcher;
 mod errors;
+mod macros;
 mod planning;
 mod pool;
 mod signals;

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use dispatcher_core::{JobId, MaxWait, Options, Placement, Priority};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList, PyString, PyType};
+use pyo3::types::{PyDict, PyList, PyString};
 
 use super::executor::labelled_id;
 use super::{Executor, ManualClock, detach_if_many, job_ids};
 use crate::convert;
 use crate::errors::OrRaise;
+use crate::macros::stats_object;
 
 /// Sends each job to the executor with room that has the lowest `(load + 1) / speed`.
 ///
@@ -220,15 +220,9 @@ impl JobDispatcher {
 
     /// Return the counts of jobs by state, and of late starts by class, as `Stats`.
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        static STATS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        let (stats, fields) = (self.core.stats(), PyDict::new(py));
-        macro_rules! copy {
-            ($($field:ident)+) => { $(fields.set_item(stringify!($field), stats.$field)?;)+ };
-        }
-        copy!(executors draining pending backlog running dead);
-        copy!(accepted completed cancelled failures late);
-        let class = STATS.import(py, "job_dispatcher._stats", "Stats")?;
-        class.call((), Some(&fields))
+        stats_object!(py, "Stats", self.core.stats(),
+            executors draining pending backlog running dead
+            accepted completed cancelled failures late)
     }
 
     /// Wake every waiter. From then on, calls that change anything raise `ClosedError`.

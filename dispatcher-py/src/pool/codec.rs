@@ -10,6 +10,7 @@ use pyo3::types::{PyCFunction, PyDict, PyFunction, PyList, PyString, PyTuple};
 
 use super::packet::{Block, Packet, Part};
 use super::plain::{Writer, malformed, read};
+use crate::macros::imported;
 
 /// First bytes: a plain value; a function's name and plain arguments; a pickle and its buffers.
 const PLAIN_VALUE: u8 = b'v';
@@ -24,14 +25,6 @@ pub(crate) type CallParts<'py> = (
     Bound<'py, PyTuple>,
     Option<Bound<'py, PyDict>>,
 );
-
-/// A function of `_pool/wire.py`.
-macro_rules! wire {
-    ($py:expr, $name:literal) => {{
-        static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        FUNCTION.import($py, "job_dispatcher._pool.wire", $name)
-    }};
-}
 
 /// Writes packets for workers that can import what its `Encoder` says they can.
 pub(crate) struct Codec {
@@ -163,7 +156,8 @@ fn unpickle<'py>(py: Python<'py>, packet: &Packet) -> PyResult<Bound<'py, PyAny>
         true => packet.lend(py, range),
         false => Err(malformed()),
     });
-    wire!(py, "loads")?.call1(PyTuple::new(py, parts.collect::<PyResult<Vec<_>>>()?)?)
+    imported!(py, "job_dispatcher._pool.wire", "loads")?
+        .call1(PyTuple::new(py, parts.collect::<PyResult<Vec<_>>>()?)?)
 }
 
 #[inline]
@@ -198,5 +192,7 @@ pub(crate) fn unpack_error<'py>(
     packet: &Packet,
 ) -> PyResult<(Bound<'py, PyAny>, bool)> {
     let wrapped = unpack(py, packet)?;
-    wire!(py, "unwrap_error")?.call1((wrapped,))?.extract()
+    imported!(py, "job_dispatcher._pool.wire", "unwrap_error")?
+        .call1((wrapped,))?
+        .extract()
 }

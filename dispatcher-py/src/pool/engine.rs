@@ -20,6 +20,7 @@ use super::relay::Relay;
 use super::task::{Call, Parcel};
 use crate::convert;
 use crate::errors::OrRaise;
+use crate::macros::stats_object;
 
 pub(crate) type Results = KeyedResults<Arc<Py<FutureBase>>>;
 
@@ -174,14 +175,10 @@ impl Engine {
         Ok(state)
     }
 
-    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (stats, fields) = (self.pool()?.stats(), PyDict::new(py));
-        macro_rules! copy {
-            ($($field:ident)+) => { $(fields.set_item(stringify!($field), stats.$field)?;)+ };
-        }
-        copy!(executors ready draining waiting running);
-        copy!(accepted completed failed cancelled retries crashes late);
-        Ok(fields)
+    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        stats_object!(py, "PoolStats", self.pool()?.stats(),
+            executors ready draining waiting running
+            accepted completed failed cancelled retries crashes late)
     }
 
     fn forget(&self, py: Python<'_>, key: &[u8]) -> PyResult<usize> {

@@ -6,26 +6,18 @@ use dispatcher_core::pool::{Claim, Failure, Outcome};
 use dispatcher_core::workflow::driver::{Host, Launch, UnitHandle};
 use dispatcher_core::workflow::{Fault, Role, Value};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
 use super::plans::{Payload, id_to_python};
 use super::requests;
 use super::values::{Weighed, fault_to_python, value_to_python};
 use crate::errors::CancelledError;
+use crate::macros::imported;
 use crate::pool::backend::{Kind, PyBackend};
 use crate::pool::engine::Home;
 use crate::pool::slot::Slot;
 use crate::pool::task::{Parcel, PyTask, Recipient};
 use crate::pool::{FutureBase, Line, lock};
-
-/// A function of a Python module.
-macro_rules! function {
-    ($py:expr, $module:literal, $name:literal) => {{
-        static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        FUNCTION.import($py, $module, $name)
-    }};
-}
 
 /// What a job lets go of when it ends, since the collector cannot see it here.
 pub(super) struct Unfinished {
@@ -113,7 +105,7 @@ impl Host for PyHost {
 
     fn task(&self, unit: Launch<Self>) -> Result<PyTask, Parcel> {
         attempt(|py| {
-            let run = function!(py, "job_dispatcher._workflow.context", "run_unit")?;
+            let run = imported!(py, "job_dispatcher._workflow.context", "run_unit")?;
             Ok(PyTask {
                 call: self.home.prepare(run, &self.arguments(py, &unit)?, None)?,
                 has_line: true,
@@ -128,10 +120,10 @@ impl Host for PyHost {
 
     fn control(&self, unit: Launch<Self>, begin: &dyn Fn()) -> Result<Weighed, Parcel> {
         attempt(move |py| {
-            let run = function!(py, "job_dispatcher._workflow.context", "run_unit")?;
+            let run = imported!(py, "job_dispatcher._workflow.context", "run_unit")?;
             let (arguments, handle) = (self.arguments(py, &unit)?, unit.handle);
             let arguments = Line::before(&arguments, move |ask| requests::answer(&handle, 1, ask))?;
-            (function!(py, "threading", "current_thread")?.call0()?)
+            (imported!(py, "threading", "current_thread")?.call0()?)
                 .setattr("name", "controller")?;
             begin();
             run.call1(arguments).map(Weighed::new)
@@ -169,14 +161,14 @@ impl Host for PyHost {
     fn save_payload(&self, payload: &Payload) -> Option<Vec<u8>> {
         let pickled = attempt(|py| {
             let fields = (&payload.input, &payload.worker);
-            let pickled = function!(py, "pickle", "dumps")?.call1((fields, 5))?;
+            let pickled = imported!(py, "pickle", "dumps")?.call1((fields, 5))?;
             Ok(pickled.cast::<PyBytes>()?.as_bytes().to_vec())
         });
         pickled.ok()
     }
 
     fn load_payload(&self, bytes: &[u8]) -> Option<Payload> {
-        let fields = attempt(|py| function!(py, "pickle", "loads")?.call1((bytes,))?.extract());
+        let fields = attempt(|py| imported!(py, "pickle", "loads")?.call1((bytes,))?.extract());
         fields.ok().map(|(input, worker)| Payload { input, worker })
     }
 

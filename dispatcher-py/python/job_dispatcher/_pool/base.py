@@ -145,7 +145,7 @@ class Pool(Entrance, concurrent.futures.Executor):
 
     def stats(self) -> PoolStats:
         """Counts of executors and of jobs by state, and of late starts by class."""
-        return PoolStats(**self._engine.stats())
+        return self._engine.stats()
 
     def forget(self, key: Key) -> int:
         """Drops the journal's results under `key`, so that its jobs run again. Returns how many."""
