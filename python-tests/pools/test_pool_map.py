@@ -1,5 +1,6 @@
 """`map` in all its forms."""
 
+import gc
 import itertools
 import operator
 import weakref
@@ -45,7 +46,8 @@ def test_a_buffer_bounds_what_is_read_and_kept_of_an_endless_input(make_pool, or
     for result in itertools.islice(results, 500):
         alive.add(result)
     assert next(source) <= 504
-    until(lambda: len(alive) <= 2)
+    # Without a GIL, an idle thread frees what it made only in a collection.
+    until(lambda: gc.collect() >= 0 and len(alive) <= 2)
 
 
 @pytest.mark.parametrize("chunksize", [1, 2])

@@ -104,9 +104,11 @@ class ProcessPool(Pool):
 
 @functools.cache
 def _preload_in_fork_server() -> None:
-    # Importing this package is most of a worker's start. The user's own list is kept.
+    # Importing this package is most of a worker's start. The user's own list is kept, but not the
+    # default: from Python 3.14 that imports the script where no failure can be reported.
     server = multiprocessing.forkserver._forkserver
-    server.set_forkserver_preload([*server._preload_modules, "job_dispatcher"])  # type: ignore[attr-defined]
+    modules = server._preload_modules  # type: ignore[attr-defined]
+    server.set_forkserver_preload([*(() if modules == ["__main__"] else modules), "job_dispatcher"])
 
 
 @functools.cache
