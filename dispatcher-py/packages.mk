@@ -19,7 +19,7 @@ wheels: $(WHEEL_TOOLS)
 # These two take what `make wheels` left in dist/.
 test-packages: $(TOOLS)
 	cargo package --locked -p dispatcher-core
-	$(BIN)/pytest -m packages
+	$(BIN)/pytest --noconftest -m packages python-tests/packages
 
 test-pythons:
 	set -e; for python in $(PYTHONS); do \
