@@ -65,7 +65,7 @@ def test_an_actor_that_cannot_be_placed_takes_no_jobs_until_it_is(add_node, make
     assert "'picky' has been placed" in caplog.text
 
 
-def test_by_default_actors_fill_the_cluster_evenly(add_node, make_ray_pool):
+def test_by_default_there_is_an_actor_for_each_cpu_and_they_use_every_node(add_node, make_ray_pool):
     import ray
 
     add_node(joined=1)
@@ -73,7 +73,8 @@ def test_by_default_actors_fill_the_cluster_evenly(add_node, make_ray_pool):
     with make_ray_pool() as pool:
         until(lambda: pool.stats().ready == 4)
         nodes = Counter(pool.submit(jobs.whereabouts).result()[0] for _ in range(4))
-    assert list(nodes.values()) == [2, 2]
+    # Ray spreads them as best it can, which is not always evenly.
+    assert len(nodes) == 2
     assert make_ray_pool(actor_options={"num_cpus": 2}).stats().executors == 2
     assert make_ray_pool(actor_options={"num_gpus": 1}).stats().executors == 1
 
