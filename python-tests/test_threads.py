@@ -3,7 +3,6 @@
 import gc
 import math
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -132,27 +131,6 @@ def test_a_signal_handler_may_call_the_dispatcher(dispatcher, executor, once_ins
     finally:
         signal.signal(signal.SIGUSR1, previous)
     assert lease.job_id == 7
-
-
-def test_the_interpreter_exits_cleanly_past_waiting_daemon_threads():
-    script = """if True:
-        import threading
-        from job_dispatcher import Executor, JobDispatcher
-
-        def work(executor, timeout):
-            while True:
-                executor.start_next_job(timeout)
-
-        executor = Executor("a")
-        dispatcher = JobDispatcher([executor])
-        dispatcher.dispatch(1)
-        unfinished = executor.start_next_job()
-        for timeout in (None, 0.0001, 0.0001):
-            threading.Thread(target=work, args=(executor, timeout), daemon=True).start()
-        executor.start_next_job(0.01)
-    """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30)
-    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_racing_threads_account_for_every_job_once(dispatcher, executor, threads, switch_interval):

@@ -7,8 +7,9 @@ use std::time::Duration;
 use dispatcher_core::{JobId, MaxWait, Priority};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDelta, PyMapping};
+use pyo3::types::{PyDelta, PyInt, PyIterator, PyMapping};
 
+use crate::daemons::park_at_exit;
 use crate::errors::OrRaise;
 
 /// The `TypeError` for a `value` that is not what `argument` must be.
@@ -39,18 +40,29 @@ pub(crate) fn reworded(
     }
 }
 
+/// Extracts a value, by Python code of its own if it has that, such as `__index__`.
+#[inline(always)]
+fn extract<'py, T: FromPyObjectOwned<'py>>(value: &Bound<'py, PyAny>) -> PyResult<T> {
+    if !value.is_exact_instance_of::<PyInt>() {
+        park_at_exit();
+    }
+    value.extract().map_err(Into::into)
+}
+
+/// Iterates over any iterable, which may be a generator.
+pub(crate) fn iterate<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyIterator>> {
+    park_at_exit();
+    value.try_iter()
+}
+
 #[inline(always)]
 pub(crate) fn job_id(value: &Bound<'_, PyAny>) -> PyResult<JobId> {
-    value
-        .extract()
-        .map_err(|error| reworded(error, value, "a job ID", "a signed 64-bit integer"))
+    extract(value).map_err(|error| reworded(error, value, "a job ID", "a signed 64-bit integer"))
 }
 
 #[inline(always)]
 pub(crate) fn priority(value: &Bound<'_, PyAny>) -> PyResult<Priority> {
-    value
-        .extract()
-        .map_err(|error| reworded(error, value, "a priority", "a signed 32-bit integer"))
+    extract(value).map_err(|error| reworded(error, value, "a priority", "a signed 32-bit integer"))
 }
 
 /// A `priority=` argument, where `None` asks for the default class.
@@ -71,9 +83,8 @@ pub(crate) fn unless_none<'py, T>(
 /// An integer that is not negative, as the unsigned type `T`.
 pub(crate) fn count<T: TryFrom<i128>>(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<T> {
     let expected = || format!("an integer of at most {} bits", 8 * size_of::<T>());
-    let number: i128 = value
-        .extract()
-        .map_err(|error| reworded(error, value, argument, &expected()))?;
+    let number: i128 =
+        extract(value).map_err(|error| reworded(error, value, argument, &expected()))?;
     T::try_from(number).map_err(|_| match number {
         ..0 => PyValueError::new_err(format!("{argument} cannot be negative, and is {number}")),
         _ => PyOverflowError::new_err(format!("{argument} must be {}, not {number}", expected())),
@@ -87,7 +98,7 @@ pub(crate) fn max_backlog(value: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
 
 /// A `journal=` argument: a string or a path.
 pub(crate) fn journal(value: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
-    let path = unless_none(value, |value| value.extract());
+    let path = unless_none(value, extract);
     path.map_err(|error| reworded(error, value, "journal", "the path of a folder"))
 }
 
@@ -98,7 +109,7 @@ pub(crate) fn seconds(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<Dura
 
 /// As [`seconds`], but neither checked nor rounded.
 pub(crate) fn float_seconds(value: &Bound<'_, PyAny>, argument: &str) -> PyResult<f64> {
-    match value.extract() {
+    match extract(value) {
         Ok(number) => Ok(number),
         Err(_) if value.is_instance_of::<PyDelta>() => {
             value.call_method0("total_seconds")?.extract()
@@ -126,5 +137,6 @@ pub(crate) fn waits_by_priority<'py, Wait>(
         let name = format!("max_wait[{class}]");
         Ok((class, wait(&item.get_item(1)?, &name)?))
     };
+    park_at_exit();
     mapping.items()?.into_iter().map(convert).collect()
 }

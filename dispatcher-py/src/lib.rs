@@ -8,6 +8,7 @@
 use pyo3::prelude::*;
 
 mod convert;
+mod daemons;
 mod dispatcher;
 mod errors;
 mod macros;
@@ -40,6 +41,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(py: pyo3::Python<'_>) -> pyo3::PyResult<()> {
+        crate::signals::note_main_thread(py)?;
         crate::dispatcher::shortcuts::install(py)
     }
 }

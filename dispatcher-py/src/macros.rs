@@ -1,9 +1,10 @@
 //! Reaching the package's Python half.
 
-/// A Python module's function or class, which is looked up only once.
+/// A Python module's function or class, which is looked up only once, to be called.
 macro_rules! imported {
     ($py:expr, $module:literal, $name:literal) => {{
         static FOUND: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+        $crate::daemons::park_at_exit();
         FOUND.import($py, $module, $name)
     }};
 }

@@ -1,7 +1,10 @@
 //! Waits that answer Ctrl-C.
 
-use pyo3::intern;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use pyo3::prelude::*;
+
+static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);
 
 /// Runs `work` without the GIL, and raises what a signal handler raised meanwhile.
 ///
@@ -12,7 +15,7 @@ pub(crate) fn detach_interruptibly<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(Option<&mut dyn FnMut() -> bool>) -> T + Send,
 ) -> PyResult<T> {
-    if !is_main_thread(py)? {
+    if !is_main_thread() {
         return Ok(py.detach(|| work(None)));
     }
     let mut handled = Ok(());
@@ -28,9 +31,14 @@ pub(crate) fn detach_interruptibly<T: Send>(
     handled.map(|()| outcome)
 }
 
-fn is_main_thread(py: Python<'_>) -> PyResult<bool> {
-    let threading = py.import(intern!(py, "threading"))?;
-    let main = threading.call_method0(intern!(py, "main_thread"))?;
-    let current = threading.call_method0(intern!(py, "get_ident"))?;
-    main.getattr(intern!(py, "ident"))?.eq(current)
+/// Looks the main thread up. Called as the module is made, and in the child of a fork.
+pub(crate) fn note_main_thread(py: Python<'_>) -> PyResult<()> {
+    let main = py.import("threading")?.call_method0("main_thread")?;
+    MAIN_THREAD.store(main.getattr("ident")?.extract()?, Relaxed);
+    Ok(())
+}
+
+fn is_main_thread() -> bool {
+    // SAFETY: it takes nothing, and may be called on any thread.
+    MAIN_THREAD.load(Relaxed) == unsafe { pyo3::ffi::PyThread_get_thread_ident() } as usize
 }

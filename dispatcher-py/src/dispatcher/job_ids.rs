@@ -51,7 +51,7 @@ fn read_buffer(buffer: &PyUntypedBuffer) -> PyResult<Vec<JobId>> {
 
 fn read_iterable(job_ids: &Bound<'_, PyAny>) -> PyResult<Vec<JobId>> {
     let py = job_ids.py();
-    let items = job_ids.try_iter()?;
+    let items = convert::iterate(job_ids)?;
     let mut jobs = Vec::new();
     make_room(&mut jobs, job_ids.len().unwrap_or(0))?;
     for (index, item) in items.enumerate() {

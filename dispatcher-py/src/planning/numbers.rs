@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::convert::{reworded, wrong_type};
+use crate::daemons::park_at_exit;
 
 /// The same kind of error, with `place` in front. Errors of other kinds pass unchanged.
 #[cold]
@@ -60,6 +61,7 @@ fn each_row<Item, T>(
     items: impl ExactSizeIterator<Item = Item>,
     convert: impl Fn(Item) -> PyResult<T>,
 ) -> PyResult<Vec<T>> {
+    park_at_exit();
     let mut column = Vec::with_capacity(items.len());
     for (row, item) in items.enumerate() {
         column.push(convert(item).map_err(|error| located(py, error, &format!("row {row}")))?);

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 
 use super::numbers::{located, whole};
-use crate::convert::{unless_none, waits_by_priority, wrong_type};
+use crate::convert::{iterate, unless_none, waits_by_priority, wrong_type};
 use crate::errors::OrRaise;
 
 /// How many jobs to read between checks for Ctrl-C.
@@ -31,7 +31,7 @@ pub(crate) fn order<'py>(
         intern!(py, "priority"),
     ];
     let mut arrivals = Vec::with_capacity(jobs.cast::<PyList>().map_or(0, |list| list.len()));
-    for (index, job) in jobs.try_iter()?.enumerate() {
+    for (index, job) in iterate(jobs)?.enumerate() {
         arrivals.push(arrival(&job?, index, keys)?);
         if arrivals.len() % SIGNAL_INTERVAL == 0 {
             py.check_signals()?;

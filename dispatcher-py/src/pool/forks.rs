@@ -5,14 +5,16 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 
+use crate::daemons::park_at_exit;
 use crate::errors::ClosedError;
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// Called in the child of every fork.
 #[pyfunction]
-pub(crate) fn note_fork() {
+pub(crate) fn note_fork(py: Python<'_>) -> PyResult<()> {
     FORKS.fetch_add(1, Relaxed);
+    crate::signals::note_main_thread(py)
 }
 
 /// The process that something was made in. Cheaper to check than a process ID.
@@ -29,8 +31,10 @@ impl Birthplace {
         self.0 == FORKS.load(Relaxed)
     }
 
+    /// Every call on a pool starts here.
     #[inline]
     pub fn check(self) -> PyResult<()> {
+        park_at_exit();
         if self.is_here() {
             return Ok(());
         }

@@ -15,6 +15,7 @@ use super::backend::Kind;
 use super::engine::Home;
 use super::slot::{Audience, Content, Ending, Slot};
 use super::watch::Watch;
+use crate::daemons::park_at_exit;
 use crate::errors::CancelledError;
 use crate::signals::detach_interruptibly;
 
@@ -52,15 +53,11 @@ fn wait_by(
             Some(left().map_or(SIGNAL_CHECK, |l| l.min(SIGNAL_CHECK))),
         )
     };
-    // Most waits are over before it is worth finding out which thread this is.
-    if py.detach(wait_briefly) {
-        return Ok(true);
-    }
     detach_interruptibly(py, |go_on| {
         let Some(go_on) = go_on else {
-            return signal.wait(left());
+            return wait(signal, left());
         };
-        while go_on() && left() != Some(Duration::ZERO) && !wait_briefly() {}
+        while !wait_briefly() && left() != Some(Duration::ZERO) && go_on() {}
         signal.is_raised()
     })
 }
@@ -140,6 +137,7 @@ impl FutureBase {
     }
 
     fn call_back(this: &Bound<'_, Self>, callback: Py<PyAny>) -> PyResult<()> {
+        park_at_exit();
         let py = this.py();
         match callback.call1(py, (this,)) {
             Err(error) if error.is_instance_of::<PyException>(py) => {

@@ -11,6 +11,7 @@ use pyo3::types::PyTuple;
 
 use super::future::FutureBase;
 use super::slot::Ending;
+use crate::daemons::park_at_exit;
 
 /// Serves as both `_condition` and `_waiters`.
 #[pyclass(frozen, module = "job_dispatcher._native")]
@@ -33,6 +34,7 @@ impl Watch {
         if waiters.is_empty() {
             return Ok(());
         }
+        park_at_exit();
         let ending = slot.ending(py);
         let method = match ending {
             Ok(Ending::Value(_)) => intern!(py, "add_result"),

@@ -7,11 +7,12 @@ use dispatcher_core::workflow::{Event, Fault, UnitId};
 use pyo3::IntoPyObjectExt;
 use pyo3::gc::{PyTraverseError, PyVisit};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 
 use super::host::PyHost;
 use super::plans::id_to_python;
 use super::values::{Weighed, fault_to_python};
+use crate::daemons::park_at_exit;
+use crate::macros::imported;
 use crate::pool::lock;
 use crate::pool::task::Parcel;
 
@@ -46,6 +47,7 @@ impl UnitResult {
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        park_at_exit();
         let (field, object) = match &self.outcome {
             Ok(value) => ("value", &value.object),
             Err(error) => ("error", error),
@@ -78,10 +80,9 @@ impl Events {
 }
 
 fn event_to_python(py: Python<'_>, event: Event<Weighed, Parcel>) -> PyResult<Bound<'_, PyAny>> {
-    static MESSAGE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     match event {
         Event::Message(message) => {
-            let class = MESSAGE.import(py, "job_dispatcher._workflow.context", "Message")?;
+            let class = imported!(py, "job_dispatcher._workflow.context", "Message")?;
             let id = id_to_python(py, &message.id);
             class.call1((id, message.attempt, message.value.object))
         }

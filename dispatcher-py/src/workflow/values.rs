@@ -3,12 +3,12 @@
 use dispatcher_core::workflow::{Fault, Value};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet};
 use pyo3::types::{PyString, PyTuple};
 use pyo3::{import_exception, intern};
 
 use crate::errors::{self, CancelledError, JobTimeoutError};
+use crate::macros::imported;
 use crate::pool::task::{Parcel, exception};
 
 import_exception!(job_dispatcher.errors, DependencyError);
@@ -48,7 +48,6 @@ impl Weighed {
 
 /// Estimates the bytes that `object` keeps alive, from a sample of what it holds.
 fn weigh(object: &Bound<'_, PyAny>, visits: &mut usize) -> PyResult<usize> {
-    static GETSIZEOF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     *visits = visits.saturating_sub(1);
     let is_small_int = object.is_exact_instance_of::<PyInt>() && object.extract::<i64>().is_ok();
     if is_small_int
@@ -78,7 +77,7 @@ fn weigh(object: &Bound<'_, PyAny>, visits: &mut usize) -> PyResult<usize> {
         return Ok(buffer.len_bytes().max(SAMPLE * WORD));
     }
     let py = object.py();
-    let own: usize = (GETSIZEOF.import(py, "sys", "getsizeof")?.call1((object,))?).extract()?;
+    let own: usize = (imported!(py, "sys", "getsizeof")?.call1((object,))?).extract()?;
     let fields = object
         .getattr_opt(intern!(py, "__dict__"))?
         .filter(|_| *visits > 0);
