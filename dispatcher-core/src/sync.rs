@@ -24,17 +24,15 @@ pub(crate) fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     }
 }
 
-/// For a lock that is taken often and held briefly. Standing back for a moment lets the holder do
-/// several calls while the state is in its cache, where taking turns would move it on every call.
+/// Tries a few times for a lock that is taken often and held briefly. Standing back for a moment
+/// lets the holder do several calls while the state is in its cache, where taking turns would move
+/// it on every call.
 #[cold]
-pub(crate) fn lock_with_backoff<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    for pauses in [16, 32, 64, 128] {
+pub(crate) fn with_backoff<Guard>(try_lock: impl Fn() -> Option<Guard>) -> Option<Guard> {
+    [16, 32, 64, 128].into_iter().find_map(|pauses| {
         (0..pauses).for_each(|_| std::hint::spin_loop());
-        if let Some(guard) = try_lock(mutex) {
-            return guard;
-        }
-    }
-    lock(mutex)
+        try_lock()
+    })
 }
 
 /// Waits for `signal`, or for `limit` to pass. It may also return for no reason.

@@ -12,7 +12,7 @@ use super::options::{ExecutorOptions, Label};
 use super::state::State;
 use crate::error::{Result, refuse};
 use crate::scheduling::{ExecutorId, Sizing};
-use crate::sync::{self, lock};
+use crate::sync::lock;
 
 /// How often a wait asks whether to go on.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -247,7 +247,8 @@ impl Executor {
                 break;
             }
             let poll = keep_waiting.is_some().then_some(POLL_INTERVAL);
-            held.state = sync::wait(&signal, held.state, left.into_iter().chain(poll).min());
+            signal.wait(held.state, left.into_iter().chain(poll).min());
+            held.state = shared.lock();
             if let Some(ask) = &mut keep_waiting
                 && is_seated(&held.state)
                 && !is_worth_waking(&held)
@@ -267,7 +268,7 @@ impl Executor {
         held.state.scheduler.end_wait(seat, shared.clock.now());
         if !wanted {
             // A job that came meanwhile may have woken only this worker.
-            signal.notify_one();
+            signal.ring_one();
         }
         Ok(wanted.then_some(held))
     }

@@ -9,6 +9,7 @@ mod executor;
 mod handle;
 mod lease;
 mod ledger;
+mod lock;
 mod membership;
 mod options;
 #[cfg(all(test, feature = "shuttle"))]

@@ -5,12 +5,12 @@ use std::sync::{Arc, Weak};
 use super::clock::Clock;
 use super::durability::Journal;
 use super::ledger::{Ledger, Ticket};
+use super::lock::{Bell, Guard, Lock};
 use super::membership::Cell;
 use super::options::{Label, Options};
 use super::stats::Stats;
 use crate::error::{Result, refuse};
 use crate::scheduling::{Promises, Scheduler, Seat, Time, nanos};
-use crate::sync::{Condvar, Mutex, MutexGuard, lock_with_backoff, try_lock};
 
 /// What the dispatcher keeps for each executor.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub(super) struct Occupant {
     pub cell: Weak<Cell>,
     pub label: Option<Label>,
     /// What its workers wait on; made by the first of them.
-    pub signal: Option<Arc<Condvar>>,
+    pub signal: Option<Arc<Bell>>,
 }
 
 #[derive(Debug)]
@@ -43,7 +43,7 @@ impl State {
     /// Wakes all of an executor's waiting workers, who find out why once the lock is free.
     pub fn alert(&self, seat: Seat) {
         if let Some(signal) = &self.scheduler.member(seat).data.signal {
-            signal.notify_all();
+            signal.ring_all();
         }
     }
 
@@ -60,11 +60,11 @@ impl State {
     }
 }
 
-pub(super) type Locked<'a> = MutexGuard<'a, State>;
+pub(super) type Locked<'a> = Guard<'a, State>;
 
 #[derive(Debug)]
 pub(super) struct Shared {
-    state: Mutex<State>,
+    state: Lock<State>,
     pub clock: Clock,
     pub promises: Promises,
     pub heartbeat_timeout: Option<Time>,
@@ -89,7 +89,7 @@ impl Shared {
         };
         let needs_clock = timed || options.heartbeat_timeout.is_some();
         Ok(Self {
-            state: Mutex::new(state),
+            state: Lock::new(state),
             clock: Clock::new(needs_clock, options.clock.clone()),
             promises,
             heartbeat_timeout: options.heartbeat_timeout.map(nanos),
@@ -99,7 +99,7 @@ impl Shared {
 
     #[inline(always)]
     pub fn lock(&self) -> Locked<'_> {
-        try_lock(&self.state).unwrap_or_else(|| lock_with_backoff(&self.state))
+        self.state.lock()
     }
 
     #[inline(always)]
@@ -133,8 +133,8 @@ impl Shared {
         Ok(outcome)
     }
 
-    /// No wake-up is lost: a worker counts itself as waiting, and starts to wait, under the lock
-    /// that `edit` held. It is woken after the unlock, so that it does not wake into a held lock.
+    /// No wake-up is lost: a worker counts itself as waiting, and takes the bell's bed, under the
+    /// lock that `edit` held. It is woken after the unlock, so that it does not wake into a held lock.
     #[inline(never)]
     pub fn wake_workers(mut state: Locked<'_>) {
         let wakeups = state.scheduler.wakeups();
@@ -142,7 +142,7 @@ impl Shared {
             .filter_map(|occupant| occupant.signal.clone())
             .collect();
         drop(state);
-        signals.iter().for_each(|signal| signal.notify_one());
+        signals.iter().for_each(|signal| signal.ring_one());
     }
 
     pub fn close(&self) -> Result<()> {

@@ -16,7 +16,7 @@ use super::signal::Signal;
 use super::stats::PoolStats;
 use crate::error::Result;
 use crate::scheduling::{ExecutorId, Promises, Scheduler, TieBreak, Time, nanos};
-use crate::sync::{Mutex, MutexGuard, lock_with_backoff, try_lock};
+use crate::sync::{Mutex, MutexGuard, lock, try_lock, with_backoff};
 
 /// Indexes [`State::jobs`].
 pub(super) type JobKey = usize;
@@ -156,7 +156,8 @@ impl<B: Backend> Shared<B> {
     /// For reading only.
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, State<B::Task>> {
-        try_lock(&self.state.0).unwrap_or_else(|| lock_with_backoff(&self.state.0))
+        let try_lock = || try_lock(&self.state.0);
+        (try_lock().or_else(|| with_backoff(try_lock))).unwrap_or_else(|| lock(&self.state.0))
     }
 
     /// Applies `edit` at one instant, and then, with the lock free, its effects.
