@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::backend::{Backend, Shelf};
+use super::errand::Errand;
 use super::failure::Failure;
 use super::jobs::{JobRef, Refused};
 use super::options::{JobOptions, PoolOptions};
@@ -55,6 +56,14 @@ impl<B: Backend> Pool<B> {
     /// Its back end.
     pub fn backend(&self) -> &B {
         &self.0.backend
+    }
+
+    pub(crate) fn errand(&self) -> Errand {
+        self.0.errand()
+    }
+
+    pub(super) fn is_on_errand(&self) -> bool {
+        self.0.is_on_errand()
     }
 
     /// Adds an executor, which takes jobs once its worker has started. Returns its ID, which is

@@ -8,6 +8,7 @@
 //! [`ThreadPool`] is ready to use. The rest is for writing another back end.
 
 mod backend;
+mod errand;
 mod failure;
 mod handle;
 mod jobs;

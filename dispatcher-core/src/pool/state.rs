@@ -188,6 +188,7 @@ impl<B: Backend> Shared<B> {
                 link.iter().for_each(|link| link.wake());
             }
         }
+        let _errand = self.errand();
         for effect in effects {
             if let Effect::Settle(task, outcome) = effect {
                 task.settle(outcome);

@@ -2,6 +2,7 @@
 
 mod controller;
 mod graphs;
+mod lifetime;
 mod random;
 #[cfg(feature = "journal")]
 mod resume;

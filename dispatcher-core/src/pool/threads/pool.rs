@@ -110,10 +110,11 @@ impl ThreadPool {
     }
 
     /// Shuts down, and waits until every job has ended and every thread is gone. One of the pool's
-    /// own jobs cannot wait for that, so there it only shuts down.
+    /// own jobs cannot wait for that, nor can a cancelled one as it is dropped: there it only shuts
+    /// down.
     pub fn join(&self) {
         self.shutdown(false);
-        if !self.pool.backend().include_current() {
+        if !self.pool.is_on_errand() && !self.pool.backend().include_current() {
             self.pool.stopped().wait(None);
             self.pool.backend().join();
         }

@@ -59,6 +59,7 @@ thread_local! {
 
 impl<H: Host> Driver<H> {
     pub fn change<R>(self: &Arc<Self>, edit: impl FnOnce(&mut State<H>) -> R) -> R {
+        let _errand = self.pool.errand();
         let this = Arc::as_ptr(self) as usize;
         let is_nested = LAUNCHING.get().0 == this;
         let (result, mut orders) = self.step(edit, !is_nested);
