@@ -59,6 +59,7 @@ POOL = "pool = jd.ProcessPool(1)"
             "dispatcher.dispatch(1); lease = executor.start_next_job()",
             "inside.set() or executor.start_next_job(None)",
         ),
+        ("dispatcher.dispatch_many(range(10**6))", "keep_calling(lambda: dispatcher.cancel(-1))"),
         ("", "dispatcher.dispatch(Spinner())"),
         ("", "dispatcher.dispatch_many(map(spin, [1]))"),
         ("", "jd.JobDispatcher(journal=Spinner())"),

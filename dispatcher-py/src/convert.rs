@@ -15,6 +15,7 @@ use crate::errors::OrRaise;
 /// The `TypeError` for a `value` that is not what `argument` must be.
 #[cold]
 pub(crate) fn wrong_type(value: &Bound<'_, PyAny>, argument: &str, expected: &str) -> PyErr {
+    park_at_exit();
     match value.get_type().name() {
         Ok(found) => PyTypeError::new_err(format!("{argument} must be {expected}, not {found}")),
         Err(error) => error,
@@ -29,6 +30,7 @@ pub(crate) fn reworded(
     argument: &str,
     expected: &str,
 ) -> PyErr {
+    park_at_exit();
     if error.is_instance_of::<PyTypeError>(value.py()) {
         wrong_type(value, argument, expected)
     } else if error.is_instance_of::<PyOverflowError>(value.py()) {

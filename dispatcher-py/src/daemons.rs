@@ -2,8 +2,21 @@
 //!
 //! Before 3.14, CPython ends such a thread with `pthread_exit` as soon as its Python code needs the
 //! GIL again. glibc then unwinds the thread's stack, and unwinding our frames aborts the process.
-//! So the thread is parked instead, as CPython does from 3.14 on. PyO3 does the same, but only
-//! where it takes the GIL itself.
+//! So the thread is parked instead, as CPython does from 3.14 on.
+//!
+//! PyO3 catches the unwinding where it takes the GIL itself. That crashes in a wheel that zig has
+//! linked, whose own unwinder cannot read the state of glibc's.
+
+use pyo3::Python;
+use pyo3::marker::Ungil;
+
+/// Runs `work` without the GIL.
+#[inline]
+#[expect(clippy::disallowed_methods, reason = "this is what takes its place")]
+pub(crate) fn detach<T: Ungil>(py: Python<'_>, work: impl FnOnce() -> T + Ungil) -> T {
+    park_at_exit();
+    py.detach(work)
+}
 
 /// Call this before running Python code on a thread of the user's. It lasts as long as the thread.
 #[inline]

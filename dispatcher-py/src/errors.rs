@@ -5,6 +5,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::import_exception;
 use pyo3::prelude::*;
 
+use crate::daemons::park_at_exit;
+
 import_exception!(job_dispatcher.errors, NoExecutorError);
 import_exception!(job_dispatcher.errors, QueueFullError);
 import_exception!(job_dispatcher.errors, UnknownExecutorError);
@@ -20,6 +22,7 @@ import_exception!(concurrent.futures, CancelledError);
 /// The exception for a refusal.
 #[cold]
 pub(crate) fn exception(error: Error) -> PyErr {
+    park_at_exit();
     let message = error.to_string();
     match error.kind() {
         ErrorKind::InvalidArgument => PyValueError::new_err(message),

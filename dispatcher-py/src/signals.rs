@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 
+use crate::daemons::detach;
+
 static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);
 
 /// Runs `work` without the GIL, and raises what a signal handler raised meanwhile.
@@ -16,10 +18,10 @@ pub(crate) fn detach_interruptibly<T: Send>(
     work: impl FnOnce(Option<&mut dyn FnMut() -> bool>) -> T + Send,
 ) -> PyResult<T> {
     if !is_main_thread() {
-        return Ok(py.detach(|| work(None)));
+        return Ok(detach(py, || work(None)));
     }
     let mut handled = Ok(());
-    let outcome = py.detach(|| {
+    let outcome = detach(py, || {
         work(Some(&mut || {
             if handled.is_ok() {
                 // It cannot attach while the interpreter shuts down, when no handler would run.

@@ -10,6 +10,7 @@ use pyo3::types::{PyDict, PyList, PyString};
 use super::executor::labelled_id;
 use super::{Executor, ManualClock, detach_if_many, job_ids};
 use crate::convert;
+use crate::daemons::detach;
 use crate::errors::OrRaise;
 use crate::macros::stats_object;
 
@@ -57,7 +58,7 @@ fn heartbeat_timeout(value: &Bound<'_, PyAny>) -> PyResult<Option<Duration>> {
 /// Lets other threads run while the core waits for its journal.
 fn detach_during(wait: &mut (dyn FnMut() + Send)) {
     // It cannot attach while the interpreter shuts down, when no other thread would run.
-    if Python::try_attach(|py| py.detach(&mut *wait)).is_none() {
+    if Python::try_attach(|py| detach(py, &mut *wait)).is_none() {
         wait();
     }
 }
@@ -109,7 +110,7 @@ impl JobDispatcher {
             around_disk_wait: Some(detach_during),
         };
         let make = || dispatcher_core::JobDispatcher::with_options(&executors, &options);
-        let core = py.detach(make).or_raise()?;
+        let core = detach(py, make).or_raise()?;
         Ok(Self { core })
     }
 
@@ -230,7 +231,7 @@ impl JobDispatcher {
     /// No job is charged a failure. A journal is synced and given up to its next owner. Closing
     /// again does nothing.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.core.close()).or_raise()
+        detach(py, || self.core.close()).or_raise()
     }
 
     /// Whether it has been closed.

@@ -9,6 +9,7 @@ use pyo3::types::{PyByteArray, PyList};
 
 use super::numbers::{floats, priorities};
 use crate::convert::{self, count, unless_none, waits_by_priority};
+use crate::daemons::detach;
 use crate::errors::OrRaise;
 use crate::signals::detach_interruptibly;
 
@@ -133,8 +134,7 @@ impl Outcome {
         percent: f64,
         #[pyo3(from_py_with = convert::optional_priority)] priority: Option<Priority>,
     ) -> PyResult<f64> {
-        py.detach(|| self.simulation.wait_percentile(percent, priority))
-            .or_raise()
+        detach(py, || self.simulation.wait_percentile(percent, priority)).or_raise()
     }
 
     /// For each class that has jobs: how many, and these percentiles of their waits.
@@ -149,8 +149,7 @@ impl Outcome {
             Ok((class, (waits.len(), values)))
         };
         let classes = || self.simulation.waits_by_class().into_iter();
-        py.detach(|| classes().map(summarise).collect::<Result<_, _>>())
-            .or_raise()
+        detach(py, || classes().map(summarise).collect::<Result<_, _>>()).or_raise()
     }
 }
 

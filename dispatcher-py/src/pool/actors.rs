@@ -14,6 +14,8 @@ use super::codec::Codec;
 use super::line::Line;
 use super::task::{Call, Parcel, PyTask};
 
+use crate::daemons::detach;
+
 /// Ray reports a death only as the answer to a call, so an idle actor is called this often.
 const PULSE: Duration = Duration::from_millis(500);
 /// Nor does Ray say whether a dead actor had begun a call. So one that has been idle for this long
@@ -100,7 +102,7 @@ fn work(post: &mut Post<PyBackend>, actor: &Bound<'_, PyAny>, codec: &Codec) -> 
             }
             Next::Idle => {
                 idle_since.get_or_insert_with(Instant::now);
-                py.detach(|| post.wait(Some(PULSE)));
+                detach(py, || post.wait(Some(PULSE)));
                 if !post.has_news()
                     && let Err(error) = check()
                 {

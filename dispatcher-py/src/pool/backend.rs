@@ -11,6 +11,8 @@ use super::codec::Codec;
 use super::task::{Parcel, PyTask};
 use super::{actors, lock, process, threads};
 
+use crate::daemons::detach;
+
 /// What a pool's workers are.
 pub(crate) enum Kind {
     Threads,
@@ -33,7 +35,7 @@ struct ThreadBody(Mutex<Option<Box<dyn FnOnce() + Send>>>);
 impl ThreadBody {
     fn __call__(&self, py: Python<'_>) {
         let body = lock(&self.0).take();
-        body.into_iter().for_each(|body| py.detach(body));
+        body.into_iter().for_each(|body| detach(py, body));
     }
 }
 

@@ -19,6 +19,7 @@ use super::process;
 use super::relay::Relay;
 use super::task::{Call, Parcel};
 use crate::convert;
+use crate::daemons::detach;
 use crate::errors::OrRaise;
 use crate::macros::stats_object;
 
@@ -139,7 +140,7 @@ impl Engine {
             max_jobs_per_worker: max_tasks_per_child,
         };
         let pool = Pool::new(backend, shelf, options).or_raise()?;
-        let results = py.detach(|| journal.as_deref().map(Results::open).transpose());
+        let results = detach(py, || journal.as_deref().map(Results::open).transpose());
         let results = results.inspect_err(|_| pool.shutdown(Shutdown::Drain));
         Ok(Self(Arc::new(Home {
             results: results.or_raise()?,
@@ -185,7 +186,7 @@ impl Engine {
         self.pool()?;
         Results::check_keying(self.0.results.is_some(), true).or_raise()?;
         let results = self.0.results.as_ref().expect("it has a journal");
-        py.detach(|| results.forget(key)).or_raise()
+        detach(py, || results.forget(key)).or_raise()
     }
 
     /// Returns at once. In a forked child it does nothing.
@@ -203,7 +204,7 @@ impl Engine {
     /// The keeper thread's work: waits until the pool has stopped, closes it, and calls `tidy_up`.
     fn keep(&self, tidy_up: &Bound<'_, PyAny>) -> PyResult<()> {
         let home = &self.0;
-        let closed = tidy_up.py().detach(|| {
+        let closed = detach(tidy_up.py(), || {
             home.pool.stopped().wait(None);
             let closed = home.results.iter().try_for_each(|results| results.close());
             home.relay.close();

@@ -13,6 +13,7 @@ use super::future::FutureBase;
 use super::slot::KeyedSlot;
 use super::task::{Parcel, PyTask, Recipient};
 use crate::convert;
+use crate::daemons::detach;
 use crate::errors::{OrRaise, exception};
 
 /// A pool, and how to run the jobs that come this way.
@@ -97,10 +98,7 @@ impl Submitter {
         let (key, name) = (key.as_bytes(), name.as_bytes());
         home.pool.check_open().or_raise()?;
         let handle = Arc::new(future.clone().unbind());
-        match py
-            .detach(|| results.recall(key, name, &handle))
-            .or_raise()?
-        {
+        match detach(py, || results.recall(key, name, &handle)).or_raise()? {
             Recalled::Unfinished(future) => return Ok(future.bind(py).clone()),
             Recalled::Stored(bytes) => slot.fill(Ok(Parcel::Packed(bytes.into()))),
             Recalled::New(claim) => {

@@ -10,6 +10,8 @@ use super::backend::PyBackend;
 use super::line::Line;
 use super::task::{Call, Parcel, PyTask};
 
+use crate::daemons::detach;
+
 /// A worker keeps the GIL from one job to the next, since passing it on costs more than a small
 /// job. Only Python code gives it up on request, so jobs written in C are made to after this long.
 const GIL_TURN: Duration = Duration::from_millis(5);
@@ -35,9 +37,9 @@ pub(super) fn serve(post: &mut Post<PyBackend>, start: &Py<PyAny>) -> Exit<PyTas
                     if is_python || turn_began.elapsed() < GIL_TURN {
                         continue;
                     }
-                    py.detach(|| ());
+                    detach(py, || ());
                 }
-                Next::Idle => py.detach(|| post.wait(None)),
+                Next::Idle => detach(py, || post.wait(None)),
                 Next::Leave => return Exit::Left,
             }
             turn_began = Instant::now();

@@ -11,6 +11,7 @@ use pyo3::types::{PyBytes, PyInt, PyTuple};
 use super::plans::{Payload, id_to_python};
 use super::requests;
 use super::values::{Weighed, fault_to_python, value_to_python};
+use crate::daemons::detach;
 use crate::errors::CancelledError;
 use crate::macros::imported;
 use crate::pool::backend::{Kind, PyBackend};
@@ -173,7 +174,7 @@ impl Host for PyHost {
     }
 
     fn around_disk_wait(&self, wait: &mut (dyn FnMut() + Send)) {
-        Python::attach(|py| py.detach(wait));
+        Python::attach(|py| detach(py, wait));
     }
 
     fn around_batch(&self, batch: &mut dyn FnMut()) {

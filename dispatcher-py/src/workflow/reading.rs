@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use super::host::PyHost;
 use super::plans::id_to_python;
 use super::values::{Weighed, fault_to_python};
-use crate::daemons::park_at_exit;
+use crate::daemons::{detach, park_at_exit};
 use crate::macros::imported;
 use crate::pool::lock;
 use crate::pool::task::Parcel;
@@ -106,7 +106,7 @@ impl Events {
             match reader.poll() {
                 Reading::Event(Event::Message(_)) if !self.wants_messages => {}
                 Reading::Event(event) => return event_to_python(py, event).map(Some),
-                Reading::Pending => py.detach(|| reader.wait()),
+                Reading::Pending => detach(py, || reader.wait()),
                 Reading::Over => return Err(fault_to_python(py, &Fault::Cancelled)),
                 Reading::Exhausted => break,
             }

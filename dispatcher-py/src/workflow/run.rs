@@ -12,6 +12,7 @@ use pyo3::{IntoPyObjectExt, intern};
 use super::host::{PyHost, Unfinished, role_number};
 use super::plans;
 use crate::convert;
+use crate::daemons::detach;
 use crate::errors::OrRaise;
 use crate::pool::engine::Results;
 use crate::pool::{FutureBase, Submitter};
@@ -79,7 +80,7 @@ impl JobHandle {
             home.pool.check_open().or_raise()?;
             let shared = Arc::new(future.clone().unbind());
             let recall = || results.recall(&resume.key, &resume.own_name(), &shared);
-            match py.detach(recall).or_raise()? {
+            match detach(py, recall).or_raise()? {
                 Recalled::Unfinished(future) => return Ok(future.bind(py).clone()),
                 Recalled::New(new) => claim = Some(new),
                 Recalled::Stored(_) => unreachable!("only a job's units are stored"),

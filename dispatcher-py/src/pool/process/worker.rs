@@ -13,6 +13,7 @@ use super::pipe::{self, Gone, PILOT, Pipe, Tag, WORKER};
 use super::progress::Progress;
 use super::shelf::Board;
 use super::system;
+use crate::daemons::detach;
 use crate::pool::codec::{self, Codec};
 use crate::pool::forks::Birthplace;
 use crate::pool::line::Line;
@@ -31,7 +32,7 @@ impl From<Gone> for PyErr {
 /// Lets the job's other threads run, and then the signal handlers. One that raises ends the worker.
 fn pause(step: &mut (dyn FnMut() + Send)) -> bool {
     Python::attach(|py| {
-        py.detach(step);
+        detach(py, step);
         py.check_signals().is_ok()
     })
 }
