@@ -7,7 +7,7 @@ import threading
 import weakref
 
 import pytest
-from unit_workers import add, fail, lines, linger, unit, until
+from unit_workers import Tallied, add, fail, lines, linger, pass_on, unit, until
 
 import job_dispatcher as jd
 from job_dispatcher import Job, ParallelWork, SequentialWork, WorkUnit
@@ -196,3 +196,11 @@ def test_a_finished_run_that_its_worker_refers_to_is_collected():
     del runs
     gc.collect()
     assert alive() is None
+
+
+def test_a_stage_is_copied_only_to_the_units_that_read_it(make_pool):
+    stages = (["make"] * 5, ["ignore"] * 20 + ["read"])
+    work = SequentialWork(ParallelWork(map(WorkUnit, stage)) for stage in stages)
+    before = Tallied.pickles
+    assert make_pool(2).submit_job(Job(pass_on, work)).result() == [None] * 20 + [5]
+    assert Tallied.pickles - before <= 5

@@ -45,3 +45,19 @@ def linger(ctx, log):
     """Says that it has started, and runs until it is stopped."""
     note(log, ctx.unit_id)
     until(lambda: ctx.cancelled)
+
+
+class Tallied:
+    """Counts how often this process pickles one."""
+
+    pickles = 0
+
+    def __reduce__(self):
+        Tallied.pickles += 1
+        return Tallied, ()
+
+
+def pass_on(ctx, action):
+    if action == "make":
+        return Tallied()
+    return len(ctx.dependency_results[0]) if action == "read" else None

@@ -6,7 +6,7 @@ use dispatcher_core::pool::{Claim, Failure, Outcome};
 use dispatcher_core::workflow::driver::{Host, Launch, UnitHandle};
 use dispatcher_core::workflow::{Fault, Role, Value};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyInt, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyInt, PyTuple};
 
 use super::plans::{Payload, id_to_python};
 use super::requests;
@@ -76,7 +76,9 @@ impl PyHost {
         unit: &Launch<Self>,
     ) -> PyResult<Bound<'py, PyTuple>> {
         let Payload { input, worker } = &unit.payload;
-        let mut arguments = Vec::with_capacity(4 + unit.inputs.len());
+        // Every unit of a stage has the whole stage before it as a list, which few of them read.
+        let is_deferred = (unit.inputs.iter()).any(|value| matches!(value, Value::List(_)));
+        let mut arguments = Vec::with_capacity(5 + unit.inputs.len());
         arguments.extend([
             match worker.is_none(py) {
                 true => self.worker(py, unit.role)?,
@@ -85,8 +87,9 @@ impl PyHost {
             PyInt::new(py, role_number(unit.role)).into_any(),
             id_to_python(py, &unit.id),
             input.bind(py).clone(),
+            PyBool::new(py, is_deferred).to_owned().into_any(),
         ]);
-        for value in &unit.inputs {
+        for value in unit.inputs.iter().filter(|_| !is_deferred) {
             arguments.push(value_to_python(py, value)?);
         }
         PyTuple::new(py, arguments)
@@ -113,7 +116,7 @@ impl Host for PyHost {
                 retry_on: self.retry_on.clone(),
                 recipient: Arc::new(UnitRecipient {
                     handle: unit.handle,
-                    _inputs: unit.inputs,
+                    inputs: unit.inputs,
                 }),
             })
         })
@@ -123,7 +126,9 @@ impl Host for PyHost {
         attempt(move |py| {
             let run = imported!(py, "job_dispatcher._workflow.context", "run_unit")?;
             let (arguments, handle) = (self.arguments(py, &unit)?, unit.handle);
-            let arguments = Line::before(&arguments, move |ask| requests::answer(&handle, 1, ask))?;
+            let arguments = Line::before(&arguments, move |ask| {
+                requests::answer(&handle, &[], 1, ask)
+            })?;
             (imported!(py, "threading", "current_thread")?.call0()?)
                 .setattr("name", "controller")?;
             begin();
@@ -184,8 +189,8 @@ impl Host for PyHost {
 
 struct UnitRecipient {
     handle: UnitHandle<PyHost>,
-    /// Held so that the work that it schedules can depend on the same units.
-    _inputs: Vec<Value<Weighed>>,
+    /// Held also so that the work that it schedules can depend on the same units.
+    inputs: Vec<Value<Weighed>>,
 }
 
 impl Recipient for UnitRecipient {
@@ -205,6 +210,6 @@ impl Recipient for UnitRecipient {
     }
 
     fn answer<'py>(&self, attempt: u32, ask: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        requests::answer(&self.handle, attempt, ask)
+        requests::answer(&self.handle, &self.inputs, attempt, ask)
     }
 }

@@ -1,5 +1,6 @@
 //! Answers what a `Context` asks of its job: a verb, or a tuple of a verb and its arguments.
 
+use dispatcher_core::workflow::Value;
 use dispatcher_core::workflow::driver::UnitHandle;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRuntimeError;
@@ -9,11 +10,12 @@ use pyo3::types::PyString;
 use super::host::PyHost;
 use super::plans;
 use super::reading::Events;
-use super::values::Weighed;
+use super::values::{Weighed, value_to_python};
 use crate::errors::OrRaise;
 
 pub(super) fn answer<'py>(
     unit: &UnitHandle<PyHost>,
+    inputs: &[Value<Weighed>],
     attempt: u32,
     request: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
@@ -26,6 +28,10 @@ pub(super) fn answer<'py>(
     match verb.to_str()? {
         "attempt" => return attempt.into_bound_py_any(py),
         "cancelled" => return unit.is_cancelled().into_bound_py_any(py),
+        "dependencies" => {
+            let values = inputs.iter().map(|value| value_to_python(py, value));
+            return values.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py);
+        }
         verb @ ("results" | "events") => {
             let reader = (unit.reader()).map_err(|e| PyRuntimeError::new_err(e.to_string()))?;
             return Events::new(reader, verb == "events").into_bound_py_any(py);

@@ -37,18 +37,25 @@ class Context:
     Attributes:
         role: What this unit is to the job.
         unit_id: This unit's ID.
-        dependency_results: The values of `depends_on` in order; then those of a reduction's items,
-            or that of the item before in a sequence.
     """
 
     __module__ = "job_dispatcher"
-    __slots__ = ("_line", "dependency_results", "role", "unit_id")
+    __slots__ = ("_line", "_results", "role", "unit_id")
 
-    def __init__(self, line: Line, role: TaskRole, unit_id: UnitId, results: list[Any]) -> None:
+    def __init__(
+        self, line: Line, role: TaskRole, unit_id: UnitId, results: list[Any] | None
+    ) -> None:
         self._line = line
         self.role = role
         self.unit_id = unit_id
-        self.dependency_results = results
+        self._results = results
+
+    @property
+    def dependency_results(self) -> list[Any]:
+        """The values of `depends_on` in order; then a reduction's items, or the item before."""
+        if self._results is None:
+            self._results = list(self._line.request("dependencies"))
+        return self._results
 
     @property
     def attempt(self) -> int:
@@ -99,8 +106,14 @@ class Context:
 
 
 def run_unit(
-    line: Line, worker: "Worker | bytes", role: int, unit_id: UnitId, input: Any, *results: Any
+    line: Line,
+    worker: "Worker | bytes",
+    role: int,
+    unit_id: UnitId,
+    input: Any,
+    is_deferred: bool,
+    *results: Any,
 ) -> Any:
     """One attempt at a unit. For another process, the job's worker comes pickled."""
     call: Worker = pickle.loads(worker) if isinstance(worker, bytes) else worker
-    return call(Context(line, ROLES[role], unit_id, [*results]), input)
+    return call(Context(line, ROLES[role], unit_id, None if is_deferred else [*results]), input)
