@@ -67,10 +67,10 @@ impl Signal {
         }
     }
 
-    /// Lowers the flag. Only its one waiter may, before looking for what it announces.
+    /// Lowers the flag. A waiter does so before it looks for what the flag announces.
     #[inline]
     pub fn lower(&self) {
-        self.flags.store(0, SeqCst);
+        self.flags.fetch_and(!RAISED, SeqCst);
     }
 
     /// Whether the flag is up.

@@ -153,3 +153,19 @@ fn later_work_can_name_a_result_that_is_held_or_recent() {
     let run = ThreadPool::new(1).unwrap().submit_job(job).unwrap();
     run.result().unwrap();
 }
+
+#[test]
+fn threads_that_share_a_controllers_results_all_wake() {
+    const UNITS: u64 = 200;
+    for _ in 0..20 {
+        let controller = Unit::new(0).worker(|ctx, _| {
+            let count = || ctx.results().unwrap().count() as u64;
+            Ok(std::thread::scope(|scope| {
+                let readers = [(); 3].map(|()| scope.spawn(count));
+                readers.map(|reader| reader.join().unwrap()).iter().sum()
+            }))
+        });
+        let chain = Work::sequence((0..UNITS).map(Unit::new));
+        assert_eq!(value_of(adding().work(chain).controller(controller)), UNITS);
+    }
+}

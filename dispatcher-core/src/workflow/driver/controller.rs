@@ -1,7 +1,6 @@
 //! The controller's thread, and its reading of events.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::host::{Host, Launch};
 use super::pump::Driver;
@@ -9,9 +8,6 @@ use super::unit::UnitHandle;
 use crate::error::{Result, refuse};
 use crate::pool::{Backend, Failure};
 use crate::workflow::{Event, Role};
-
-/// A signal is meant for one waiter. If several threads read, this is how late one can wake.
-const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 
 impl<H: Host> Driver<H> {
     pub(super) fn start_controller(self: &Arc<Self>, controller: Launch<H>) -> Result<()> {
@@ -73,9 +69,9 @@ impl<H: Host> Reader<H> {
         })
     }
 
-    /// Waits a short while for [`Self::poll`] to have something new to say.
+    /// Waits until [`Self::poll`] may have something new to say.
     pub fn wait(&self) {
-        self.driver.news.wait(Some(LONGEST_SLEEP));
+        self.driver.news.wait(None);
     }
 }
 

@@ -7,9 +7,11 @@ use std::time::Duration;
 use super::host::Host;
 use super::pump::Driver;
 use crate::pool::Backend;
+use crate::sync::lock;
 use crate::workflow::Fault;
 
-/// How soon it sees that executors have been added, or that the controller has stopped reading.
+/// While units are held back, how soon it sees that executors have been added, or that the
+/// controller has stopped reading.
 const TICK: Duration = Duration::from_millis(25);
 
 impl<H: Host> Driver<H> {
@@ -22,20 +24,30 @@ impl<H: Host> Driver<H> {
     }
 
     fn keep(self: &Arc<Self>) {
-        let mut nap = self.timeout.map_or(TICK, |limit| limit.min(TICK));
         loop {
-            self.chores.wait(Some(nap));
+            let tick = {
+                let mut state = lock(&self.state);
+                state.is_watched = state.machine.has_ready();
+                state.is_watched.then_some(TICK)
+            };
+            let left = (self.timeout).map(|limit| limit.saturating_sub(self.started.elapsed()));
+            let nap = tick.into_iter().chain(left).min();
+            // Only a result to be stored comes soon enough to spin for.
+            match self.store {
+                Some(_) => self.chores.wait(nap),
+                None => self.chores.sleep(nap),
+            };
             self.chores.lower();
             if self.done.is_raised() {
                 return;
             }
             self.settle_stored();
-            if let Some(limit) = self.timeout {
-                let Some(left) = limit.checked_sub(self.started.elapsed()) else {
-                    self.abort(Fault::TimedOut(limit));
-                    return;
-                };
-                nap = left.min(TICK);
+            if let Some(limit) = self
+                .timeout
+                .filter(|&limit| self.started.elapsed() >= limit)
+            {
+                self.abort(Fault::TimedOut(limit));
+                return;
             }
             self.pump();
         }

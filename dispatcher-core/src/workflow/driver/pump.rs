@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::mem::take;
+use std::mem::{replace, take};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -25,6 +25,8 @@ pub(super) struct State<H: Host> {
     /// Until the job ends.
     pub hold: Option<Arc<Hold<H::Backend>>>,
     pub has_keeper: bool,
+    /// Whether the keeper knows that ready units are held back.
+    pub is_watched: bool,
 }
 
 pub(super) struct Driver<H: Host> {
@@ -48,7 +50,8 @@ struct Orders<H: Host> {
     launches: Vec<Launch<H>>,
     hold: Option<Arc<Hold<H::Backend>>>,
     outcome: Option<Outcome<H::Value, H::Error>>,
-    needs_keeper: bool,
+    starts_keeper: bool,
+    wakes_keeper: bool,
 }
 
 thread_local! {
@@ -104,7 +107,8 @@ impl<H: Host> Driver<H> {
             launches: Vec::new(),
             hold: None,
             outcome: state.machine.outcome.take(),
-            needs_keeper: false,
+            starts_keeper: false,
+            wakes_keeper: false,
         };
         let forgotten = take(&mut state.machine.forgotten_ids);
         if let Some(store) = &self.store {
@@ -123,8 +127,10 @@ impl<H: Host> Driver<H> {
                 orders.launches.push(launch);
             }
             orders.hold = state.hold.clone();
-            orders.needs_keeper = state.machine.has_ready() && !state.has_keeper;
-            state.has_keeper |= orders.needs_keeper;
+            if state.machine.has_ready() {
+                orders.starts_keeper = !replace(&mut state.has_keeper, true);
+                orders.wakes_keeper = !replace(&mut state.is_watched, true);
+            }
         }
         let (litter, has_news) = (take(&mut state.machine.litter), state.machine.has_news());
         drop(guard);
@@ -172,8 +178,10 @@ impl<H: Host> Driver<H> {
             self.chores.raise();
             return false;
         }
-        if orders.needs_keeper {
+        if orders.starts_keeper {
             self.start_keeper();
+        } else if orders.wakes_keeper {
+            self.chores.raise();
         }
         let Some(hold) = orders.hold.filter(|_| !orders.launches.is_empty()) else {
             return false;

@@ -56,6 +56,7 @@ impl<H: Host> Run<H> {
                 tickets: HashMap::new(),
                 hold: Some(Arc::new(pool.hold()?)),
                 has_keeper,
+                is_watched: false,
             }),
             host,
             pool: pool.clone(),
