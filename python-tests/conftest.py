@@ -1,5 +1,7 @@
 """Fixtures for the tests that hold on several kinds of pool."""
 
+import signal
+
 import pytest
 
 import job_dispatcher as jd
@@ -7,6 +9,11 @@ import ray_loopback
 
 KILLABLE = {"processes": jd.ProcessPool, "ray": jd.RayPool}
 EVERY = {"threads": jd.ThreadPool, **KILLABLE}
+
+
+def pytest_configure():
+    # A shell's background jobs ignore Ctrl-C, and so would the tests and their scripts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
