@@ -83,7 +83,7 @@ fn deadlines_follow_the_wall_clock_while_the_journal_is_closed() -> Result<()> {
     dispatcher.dispatch(1, Some(1))?;
     dispatcher.dispatch(2, Some(2))?;
     drop(dispatcher);
-    // A session that promises nothing keeps them too.
+    // An owner that promises nothing keeps them too.
     let (dispatcher, worker) = with_worker(&options(folder.path()))?;
     start(&worker).fail()?;
     drop(dispatcher);
