@@ -38,14 +38,25 @@ def switchboard_pid():
     return next((each["Pid"] for each in found), None)
 
 
+# Ray writes its notices, such as of another test's dead node, to every driver's stdout.
+PRELUDE = """\
+import builtins, ray
+import job_dispatcher as jd
+
+def print(*values):
+    with open(__file__ + ".printed", "a") as file:
+        builtins.print(*values, file=file)
+"""
+
+
 def run_script(source, folder):
     """What a script printed. Its `ray.init()` joins the tests' cluster."""
     script = folder / "script.py"
-    script.write_text("import ray\nimport job_dispatcher as jd\n" + textwrap.dedent(source))
+    script.write_text(PRELUDE + textwrap.dedent(source))
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=50)
     assert done.returncode == 0, done.stderr
     assert "Traceback" not in done.stderr, done.stderr
-    return done.stdout.strip()
+    return (folder / "script.py.printed").read_text().strip()
 
 
 def whereabouts():

@@ -95,7 +95,7 @@ def test_actors_end_with_a_killed_driver(ray_cluster, tmp_path):
             sys.exit(subprocess.call([sys.executable, __file__, "driver"]) != -9)
         ray.init()
         pool = jd.RayPool(1)
-        print(pool.submit(os.getpid).result(), flush=True)
+        print(pool.submit(os.getpid).result())
         os.kill(os.getpid(), 9)
     """
     pid = int(run_script(source, tmp_path))
