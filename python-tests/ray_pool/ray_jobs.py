@@ -43,8 +43,8 @@ PRELUDE = """\
 import builtins, ray
 import job_dispatcher as jd
 
-def print(*values):
-    with open(__file__ + ".printed", "a") as file:
+def print(*values, path=__file__ + ".printed"):
+    with open(path, "a") as file:
         builtins.print(*values, file=file)
 """
 
