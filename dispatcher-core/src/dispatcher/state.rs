@@ -134,7 +134,8 @@ impl Shared {
     }
 
     /// No wake-up is lost: a worker counts itself as waiting, and takes the bell's bed, under the
-    /// lock that `edit` held. It is woken after the unlock, so that it does not wake into a held lock.
+    /// lock that `edit` held. It is woken after the unlock, so that it does not wake into a held
+    /// lock.
     #[inline(never)]
     pub fn wake_workers(mut state: Locked<'_>) {
         let wakeups = state.scheduler.wakeups();
