@@ -24,7 +24,6 @@ WAITS = {
 @pytest.mark.parametrize("wait", WAITS)
 def test_ctrl_c_ends_a_wait_and_starts_no_more_jobs(scripts, board, kind, wait):
     process = scripts.start(f"""
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             with jd.{kind}(1) as pool:
                 futures = [pool.submit(jobs.hold, board, number) for number in range(10)]
@@ -47,7 +46,6 @@ def test_ctrl_c_ends_a_wait_and_starts_no_more_jobs(scripts, board, kind, wait):
 
 def test_an_uncaught_ctrl_c_stops_a_pool_that_has_no_with_block(scripts, board):
     process = scripts.start("""
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         pool = jd.ProcessPool(1)
         futures = [pool.submit(jobs.hold, board, number) for number in range(10)]
         board.started(0)
