@@ -44,7 +44,9 @@ fn executors(value: &Bound<'_, PyAny>) -> PyResult<Vec<dispatcher_core::Executor
         Ok(executor) => Ok(executor.get().0.clone()),
         Err(_) => Err(convert::wrong_type(&item, "each executor", "an Executor")),
     };
-    (convert::iterate(value)?.map(|item| convert(item?))).collect()
+    convert::iterate(value)?
+        .map(|item| convert(item?))
+        .collect()
 }
 
 fn max_attempts(value: &Bound<'_, PyAny>) -> PyResult<u32> {

@@ -13,7 +13,6 @@ use super::backend::PyBackend;
 use super::codec::Codec;
 use super::line::Line;
 use super::task::{Call, Parcel, PyTask};
-
 use crate::daemons::detach;
 
 /// Ray reports a death only as the answer to a call, so an idle actor is called this often.

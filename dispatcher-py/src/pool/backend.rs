@@ -10,7 +10,6 @@ use pyo3::prelude::*;
 use super::codec::Codec;
 use super::task::{Parcel, PyTask};
 use super::{actors, lock, process, threads};
-
 use crate::daemons::detach;
 
 /// What a pool's workers are.

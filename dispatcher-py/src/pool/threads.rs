@@ -9,7 +9,6 @@ use pyo3::types::{PyFunction, PyTuple};
 use super::backend::PyBackend;
 use super::line::Line;
 use super::task::{Call, Parcel, PyTask};
-
 use crate::daemons::detach;
 
 /// A worker keeps the GIL from one job to the next, since passing it on costs more than a small

@@ -10,7 +10,7 @@ use pyo3::types::{PyBool, PyBytes, PyInt, PyTuple};
 
 use super::plans::{Payload, id_to_python};
 use super::requests;
-use super::values::{Weighed, fault_to_python, value_to_python};
+use super::values::{Weighed, fault_to_python, value_to_python, values_to_python};
 use crate::daemons::detach;
 use crate::errors::CancelledError;
 use crate::macros::imported;
@@ -89,8 +89,8 @@ impl PyHost {
             input.bind(py).clone(),
             PyBool::new(py, is_deferred).to_owned().into_any(),
         ]);
-        for value in unit.inputs.iter().filter(|_| !is_deferred) {
-            arguments.push(value_to_python(py, value)?);
+        if !is_deferred {
+            arguments.extend(values_to_python(py, &unit.inputs)?);
         }
         PyTuple::new(py, arguments)
     }

@@ -10,7 +10,7 @@ use pyo3::types::PyString;
 use super::host::PyHost;
 use super::plans;
 use super::reading::Events;
-use super::values::{Weighed, value_to_python};
+use super::values::{Weighed, values_to_python};
 use crate::errors::OrRaise;
 
 pub(super) fn answer<'py>(
@@ -28,10 +28,7 @@ pub(super) fn answer<'py>(
     match verb.to_str()? {
         "attempt" => return attempt.into_bound_py_any(py),
         "cancelled" => return unit.is_cancelled().into_bound_py_any(py),
-        "dependencies" => {
-            let values = inputs.iter().map(|value| value_to_python(py, value));
-            return values.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py);
-        }
+        "dependencies" => return values_to_python(py, inputs)?.into_bound_py_any(py),
         verb @ ("results" | "events") => {
             let reader = (unit.reader()).map_err(|e| PyRuntimeError::new_err(e.to_string()))?;
             return Events::new(reader, verb == "events").into_bound_py_any(py);

@@ -117,6 +117,16 @@ pub(super) fn value_to_python<'py>(
     Ok(whole)
 }
 
+pub(super) fn values_to_python<'py>(
+    py: Python<'py>,
+    values: &[Value<Weighed>],
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    values
+        .iter()
+        .map(|value| value_to_python(py, value))
+        .collect()
+}
+
 pub(super) fn fault_to_python(py: Python<'_>, fault: &Fault<Parcel>) -> PyErr {
     let words = || fault.map(|_| "").to_string();
     match fault {
